@@ -141,3 +141,17 @@ func (b ByRuns) trace(ctx context.Context, f *Fitter, c Choice, r *Result) error
 	}
 	return err
 }
+
+// FoldSolutions returns, for each fold, the solution at a cross-validated choice on the rows outside it. Each is on the
+// scale of that fold's Split.
+func (b ByRuns) FoldSolutions(ctx context.Context, f *Fitter, c Choice) ([]*solve.Solution, error) {
+	solutions, runs := make([]*solve.Solution, f.Folds), make([]Run, f.Folds)
+	for fold := range runs {
+		runs[fold] = c.Run(fold)
+		runs[fold].Emit = func(s Solved) error {
+			solutions[fold] = s.Solution
+			return nil
+		}
+	}
+	return solutions, b.Solve(ctx, f, Tracing, runs)
+}
