@@ -41,7 +41,9 @@ func save(_ context.Context, r *fileRequest) (any, error) {
 	return r.write(func(w io.Writer, m *riata.Model) error { return m.Save(w) })
 }
 
-func writeReport(_ context.Context, r *fileRequest) (any, error) { return r.write(report.Write) }
+func writeReport(_ context.Context, r *fileRequest) (any, error) {
+	return r.write(func(w io.Writer, m *riata.Model) error { return report.Write(w, m) })
+}
 
 func load(_ context.Context, r *fileRequest) (*fitted, error) {
 	file, err := os.Open(r.File)

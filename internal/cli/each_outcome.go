@@ -31,7 +31,7 @@ func (a eachOutcome[Result]) run(e *env, source *sourceFlags, paths []string, ou
 	data.Arrange(options)
 	e.printModelNotes(data.Notes)
 	outcomes := outcomeNames(data)
-	reports, err := outputPaths(a.report.Report, ".html", outcomes, source.inputs(paths...))
+	reports, err := e.newReports(a.report.Report, outcomes, source.inputs(paths...))
 	if err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func (a eachOutcome[Result]) run(e *env, source *sourceFlags, paths []string, ou
 		}
 		holder := report.Holder(data.Outcome(k), options)
 		a.attach(holder, results[k])
-		if err := e.writeReport(reports[k], holder); err != nil {
+		if err := reports.add(k, holder); err != nil {
 			return err
 		}
 		if takesStandardOutput(output) {
@@ -57,6 +57,9 @@ func (a eachOutcome[Result]) run(e *env, source *sourceFlags, paths []string, ou
 			linef(summary, "%s", outcome)
 		}
 		a.print(summary, results[k])
+	}
+	if err := reports.finish(); err != nil {
+		return err
 	}
 	a.report.announce(e)
 	if output == "" {

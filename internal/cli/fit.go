@@ -100,7 +100,7 @@ type results struct {
 	e        *env
 	bar      *progress
 	paths    []string
-	reports  []string
+	reports  *reports
 	saved    int
 	overview overview
 }
@@ -110,7 +110,7 @@ func (c *fitCmd) newResults(e *env, outcomes []string) (*results, error) {
 	if err != nil {
 		return nil, err
 	}
-	reports, err := outputPaths(c.Report, ".html", outcomes, c.inputs(c.Data...))
+	reports, err := e.newReports(c.Report, outcomes, c.inputs(c.Data...))
 	return &results{fitCmd: c, e: e, bar: &progress{}, paths: paths, reports: reports}, err
 }
 
@@ -143,12 +143,15 @@ func (r *results) save(k int, m *riata.Model) error {
 		}
 		r.saved++
 	}
-	return r.e.writeReport(r.reports[k], m)
+	return r.reports.add(k, m)
 }
 
 // finish reports what was done, also where the fit ended with an error, which it returns.
 func (r *results) finish(err error) error {
 	r.bar.finish()
+	if err == nil { // a report that lacked an outcome would not say so
+		err = r.reports.finish()
+	}
 	if r.overview.list != nil {
 		r.overview.list.print(r.e.stdout)
 	}

@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"io"
+	"path/filepath"
+	"strings"
 
 	"example.com/riata"
 	"example.com/riata/internal/report"
@@ -29,7 +31,7 @@ func (c *reportCmd) Run(e *env) error {
 
 // reportFlag is for the commands that can write a report beside their own output.
 type reportFlag struct {
-	Report string `placeholder:"report.html" help:"Write the findings as one HTML file. With many outcomes, name a folder."`
+	Report string `placeholder:"report.html" help:"Write the findings as one HTML file. Many outcomes share it, with an index; name a folder for a file each."`
 }
 
 // check fails early if the report could not be written, or would take the place of another file.
@@ -51,10 +53,42 @@ func (f reportFlag) announce(e *env) {
 	}
 }
 
-// writeReport does nothing where path is empty.
-func (e *env) writeReport(path string, m *riata.Model) error {
-	if path == "" {
+// reports writes the outcomes' reports: each to a file of its own in a folder, or all to one file.
+type reports struct {
+	e *env
+	// paths has a file for each outcome, unless they share one. The models then wait for finish.
+	paths   []string
+	shared  string
+	waiting []*riata.Model
+}
+
+func (e *env) newReports(path string, outcomes, inputs []string) (*reports, error) {
+	extension := strings.ToLower(filepath.Ext(path))
+	if len(outcomes) > 1 && (extension == ".html" || extension == ".htm") && !isFolder(path) {
+		return &reports{e: e, shared: path}, checkOutput(path, inputs...)
+	}
+	paths, err := outputPaths(path, ".html", outcomes, inputs)
+	return &reports{e: e, paths: paths}, err
+}
+
+func (r *reports) add(k int, m *riata.Model) error {
+	switch {
+	case r.shared != "":
+		r.waiting = append(r.waiting, m)
+	case r.paths[k] != "":
+		return r.e.writeReport(r.paths[k], m)
+	}
+	return nil
+}
+
+// finish writes the shared file, if there is one.
+func (r *reports) finish() error {
+	if r.waiting == nil {
 		return nil
 	}
-	return e.writeOutput(path, func(w io.Writer) error { return report.Write(w, m) })
+	return r.e.writeReport(r.shared, r.waiting...)
+}
+
+func (e *env) writeReport(path string, models ...*riata.Model) error {
+	return e.writeOutput(path, func(w io.Writer) error { return report.Write(w, models...) })
 }

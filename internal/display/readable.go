@@ -6,15 +6,6 @@ import (
 	"strconv"
 )
 
-// Shorten keeps a long name from stretching a table.
-func Shorten(name string) string {
-	const most = 40
-	if runes := []rune(name); len(runes) > most {
-		return string(runes[:most/2]) + "…" + string(runes[len(runes)-most/2+1:])
-	}
-	return name
-}
-
 // Rounded shows a number to so many significant digits, with an exponent only when it is very large or small.
 func Rounded(v float64, digits int) string {
 	switch size := math.Abs(v); {

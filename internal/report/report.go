@@ -54,8 +54,12 @@ type subject struct {
 	grouped  bool
 }
 
-// Write writes the report of m. It may be a Holder.
-func Write(w io.Writer, m *riata.Model) error {
+// Write writes the report of the models. Each may be a Holder.
+func Write(w io.Writer, models ...*riata.Model) error {
+	if len(models) != 1 {
+		return fmt.Errorf("a report holds one outcome, not %d", len(models))
+	}
+	m := models[0]
 	s := subject{m, m.Encoding.Features(), m.Roles.Group != ""}
 	p := page{Outcome: m.Outcome, Subtitle: s.subtitle(), Grouped: s.grouped}
 	if Fitted(m) {
