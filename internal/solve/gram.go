@@ -28,15 +28,20 @@ func (h *gram) reset() {
 // room is how many variables at 0 are worth a slot. Where columns nearly repeat each other, a working set has
 // far more, and their products would cost more than the passes that they save.
 func (h *gram) room(nonzeros int) int {
-	const least, spare = 32, 128 // set by timing
+	const least, spare = 32, 48 // set by timing
 	return min(max(least, h.panel.Rows()), spare+2*nonzeros)
+}
+
+// crowded reports whether more variables at 0 have slots than are worth them.
+func (h *gram) crowded() bool {
+	nonzeros := countNonzeros(h.coef[:h.size])
+	return h.size-nonzeros > h.room(nonzeros)
 }
 
 // adopt renumbers the variables for a new working set, and frees the slots of those that it lacks. It tells
 // freeing of each before the last slot moves into its place.
 func (h *gram) adopt(set *workingSet, block int, freeing func(slot int)) {
-	nonzeros := countNonzeros(h.coef[:h.size])
-	crowded := h.size-nonzeros > h.room(nonzeros)
+	crowded := h.crowded()
 	for slot := h.size - 1; slot >= 0; slot-- {
 		h.variables[slot] = set.find(block, h.panel.Cols[slot])
 		if h.variables[slot] >= 0 && (!crowded || h.coef[slot] != 0) {

@@ -78,7 +78,7 @@ func (n *newton) follow(ctx context.Context, set *workingSet, earlier, last *poi
 		newtonScratches.Put(n.newtonScratch)
 		n.newtonScratch, n.scratch = nil, nil
 	}()
-	if set != n.set {
+	if set != n.set || n.commons.crowded() { // a set of every variable never changes, and would keep all its slots
 		n.adopt(set)
 	}
 	tasks := make([]*task, len(points))

@@ -82,6 +82,9 @@ func (s *splitter) adopt(set *workingSet) {
 func (s *splitter) resplit(set *workingSet, coef []float64, ties bool, held, movable []bool) (moved bool) {
 	s.adopt(set)
 	for _, d := range s.divisions {
+		if movable != nil && !movable[d.common] {
+			continue
+		}
 		k, total, commonWeight := d.common, d.weight, set.l1[d.common]
 		up, down, zeros, zero := d.signWeights(coef, set.l1, (total+commonWeight)/2*(1+10*TieMargin))
 		if zeros == len(d.deviations) || 2*max(up, down)+commonWeight < total*(1-TieMargin) {
@@ -101,7 +104,7 @@ func (s *splitter) resplit(set *workingSet, coef []float64, ties bool, held, mov
 }
 
 func (d division) within(marked []bool) bool {
-	return marked == nil || marked[d.common] && !slices.ContainsFunc(d.deviations, func(v int32) bool { return !marked[v] })
+	return marked == nil || !slices.ContainsFunc(d.deviations, func(v int32) bool { return !marked[v] })
 }
 
 // SplitRate returns the least rate at which the l1 penalty grows as a common coefficient moves with the totals
