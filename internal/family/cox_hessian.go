@@ -6,6 +6,9 @@ import (
 	"example.com/riata/internal/kernel"
 )
 
+// shiftCurvature is a slight excess that keeps a Hessian definite along a shift of a whole stratum, which the loss ignores.
+const shiftCurvature = 1e-7
+
 // Hessian implements Coupled.
 func (l *CoxLoss) Hessian(g int, eta []float64, extra float64) func(v []float64) {
 	s := &l.groups[g]
@@ -23,8 +26,7 @@ func (l *CoxLoss) Hessian(g int, eta []float64, extra float64) func(v []float64)
 		}
 		bands = append(bands, scaled{slices.Clone(w.risks), inverseSizes, b.weights})
 	})
-	// The slight excess keeps the matrix definite along a shift of the whole group, which the loss ignores.
-	kernel.Axpy(1e-7, expected, expected)
+	kernel.Axpy(shiftCurvature, expected, expected)
 	kernel.Axpy(extra, s.weights, expected)
 
 	given, exposed, means := w.predictors, w.exposed, w.steps

@@ -1,4 +1,4 @@
-// Package family holds the losses: squared, binomial, Poisson and Cox.
+// Package family holds the losses: squared, binomial, Poisson, Cox and conditional logistic.
 package family
 
 // Loss is a mean loss of the linear predictor, as a sum over groups of rows.
@@ -35,6 +35,20 @@ type Coupled interface {
 	Hessian(g int, eta []float64, extra float64) func(v []float64)
 }
 
+// JointHessian is a Loss that is Joint, with its Hessian over all rows. See Coupled.
+type JointHessian interface {
+	Loss
+	JointHessian(eta []float64, extra float64) func(v []float64)
+}
+
+// Parts returns the bounds of the rows that a loss's methods take, given those of the groups.
+func Parts(l Loss, starts []int) []int {
+	if l.Traits().Joint {
+		return []int{0, starts[len(starts)-1]}
+	}
+	return starts
+}
+
 // Hazard is a Loss of survival times, which can estimate the baseline that it leaves out.
 type Hazard interface {
 	// Baseline returns the group's event times, and its cumulative hazard at each where eta is 0.
@@ -47,6 +61,9 @@ type Traits struct {
 	Quadratic bool
 	// ShiftInvariant means that adding a constant to a group's eta changes nothing.
 	ShiftInvariant bool
+	// Joint means that the loss is no sum over groups, because its strata cross them. Its methods take one
+	// group, 0, of all rows. Adding a constant to all of eta changes nothing.
+	Joint bool
 	// Saturated is the least value that the loss can take. Objectives less this value are half
 	// deviances, which are never negative and so can scale a tolerance.
 	Saturated float64
