@@ -356,6 +356,8 @@ var (
 //		// CV and Trace are nil where nothing was cross-validated.
 //		CV    *CV
 //		Trace *Trace
+//		// Evidence is nil where the fit did not hold its rows, as in a stream or a study.
+//		Evidence *Evidence
 //		// Comparison and Stability are for the caller to set, so that they are saved and reported.
 //		Comparison *Comparison
 //		Stability  *StabilityResult
@@ -387,6 +389,15 @@ var (
 // deviation. A Cox model has no intercepts to list, and nor has a fit with NoIntercept.
 //
 //	func (m *Model) Coefficients() iter.Seq[Coefficient]
+//
+// Effects returns the table for a paper: each common effect once, and then each group's total where it deviates. The
+// tables of several outcomes can be stacked.
+//
+//	func (m *Model) Effects() (effects []Effect)
+//
+// RatioName says what the exponential of an effect is, such as "odds ratio", and is empty if it is nothing.
+//
+//	func (m *Model) RatioName() string
 //
 // Curves lists the features that have a curve, in the common part or in some group.
 //
@@ -725,9 +736,255 @@ type StabilityResult = model.StabilityResult
 //		Frequency float64
 //		// Positive is the share of those selections with a positive sign.
 //		Positive float64
-//		Stable   bool
+//		// Clear is the share of resamples that selected it with evidence beyond its own noise. A term is Stable if that
+//		// reaches the threshold, and its Support is not Thin.
+//		Clear  float64
+//		Stable bool
+//		Support
 //	}
 type TermFrequency = model.TermFrequency
+
+// Evidence is what the training rows say of how far a model can be trusted. A fit has it only if it held its rows in
+// memory.
+//
+//	type Evidence struct {
+//		// Terms has an entry for each common effect and deviation, with a curve counted once.
+//		Terms []TermEvidence
+//		// Validation scores the out-of-fold predictions, and is nil where nothing was cross-validated.
+//		Validation *Validation
+//		// Null holds the linear predictor of the groups' levels alone, which is the baseline of a validation: first
+//		// for an unseen group, and then for each of the model's Groups. It is nil where the family has no intercept.
+//		Null []float64
+//		// Test is nil unless Options.Intervals asked for it, and there are groups.
+//		Test *GroupTest
+//		// Rows is nil unless Options.HeldOut asked for it. It is never saved.
+//		Rows *RowFits
+//	}
+//
+// ByTerm returns each term's evidence. A nil Evidence has none.
+//
+//	func (e *Evidence) ByTerm() map[Term]*TermEvidence
+type Evidence = model.Evidence
+
+// TermEvidence is the evidence for one common effect or deviation.
+//
+//	type TermEvidence struct {
+//		Term
+//		Support
+//		// SD is the feature's standard deviation over all the training rows.
+//		SD float64
+//		// Total is the effect, common plus deviation, in those of the term's rows that have no further deviation. It is nil
+//		// without Options.Intervals, and where the rows cannot tell the effect from another.
+//		Total *Inference
+//	}
+type TermEvidence = model.TermEvidence
+
+// Support counts what an effect rests on.
+//
+//	type Support struct {
+//		// Rows counts the rows that the effect applies to, and Carriers those of them where the feature is neither 0 nor
+//		// missing. Events counts the carriers' events, in a family that has them.
+//		Rows     int
+//		Carriers int
+//		Events   int
+//		// Thin says that the effect rests on fewer than FewestRows: of carriers, of their events, of non-events, or of rows
+//		// away from the feature's commonest value.
+//		Thin bool
+//	}
+type Support = model.Support
+
+// FewestRows is the least support on which an effect may lead a summary, be stable, or have an interval.
+const (
+	FewestRows = model.FewestRows
+)
+
+// An Inference is an estimate that is corrected for shrinkage and for selection, with its interval.
+//
+//	type Inference struct {
+//		Estimate float64
+//		Interval
+//	}
+type Inference = model.Inference
+
+// An Interval has the confidence level Confidence.
+//
+//	type Interval struct {
+//		Lower float64
+//		Upper float64
+//	}
+type Interval = model.Interval
+
+// Confidence is the level of every Interval.
+const (
+	Confidence = model.Confidence
+)
+
+// IntervalMethod and TestMethod say in a sentence what Options.Intervals does, and what it assumes.
+const (
+	IntervalMethod = model.IntervalMethod
+	TestMethod     = model.TestMethod
+)
+
+// A GroupTest tests the hypothesis that every group has the same effects. The groups' levels may differ under it.
+//
+//	type GroupTest struct {
+//		// P is the p-value. It is estimated from so many random Draws, and so is at least 1/(Draws+1).
+//		P     float64
+//		Draws int
+//	}
+type GroupTest = model.GroupTest
+
+// RowFits holds an entry for each row of a table, which is NaN, or -1, for a row that takes no part.
+//
+//	type RowFits struct {
+//		// Fitted is the model's prediction, and Link its linear predictor with the offset.
+//		Fitted, Link []float64
+//		// Residuals are the outcome less the prediction or, for Cox, martingale residuals. Pearson divides them by the
+//		// root of the family's variance, and Deviance holds the signed roots of the rows' deviances. None is weighted.
+//		Residuals, Pearson, Deviance []float64
+//		// HeldOut and HeldOutLink are from the model without the row's Fold, which counts from 0. The three are nil where
+//		// nothing was cross-validated.
+//		HeldOut, HeldOutLink []float64
+//		Fold                 []int32
+//		// Classes and HeldOutClasses hold a multinomial model's probabilities, by class and then by row. The rest is then of
+//		// the row's own class.
+//		Classes, HeldOutClasses [][]float64
+//	}
+type RowFits = model.RowFits
+
+// An Effect is a line of the table for a paper: a feature's common effect or, if Group is set, its effect in a group
+// that deviates. A number that it lacks is NaN.
+//
+//	type Effect struct {
+//		Outcome string
+//		Term
+//		// Reference is what an indicator's effect is measured from: a level, or OtherLevels.
+//		Reference string
+//		// Curved says that the feature has a curve. The effect is then the slope of the nearest line, and PerSD about
+//		// the curve's standard deviation.
+//		Curved bool
+//
+//		// Estimate is the effect of one unit on the linear predictor: Common plus, in a group, Deviation and those of any
+//		// groups that it lies within.
+//		Common, Deviation float64
+//		Estimate          float64
+//		// Debiased is Estimate corrected for shrinkage and selection. It, Lower and Upper need Options.Intervals.
+//		Debiased, Lower, Upper float64
+//		// PerSD is the effect of one standard deviation of the feature.
+//		SD, PerSD, PerSDLower, PerSDUpper float64
+//		// The ratios are the exponentials of those, where the model has a RatioName.
+//		Ratio, RatioLower, RatioUpper                float64
+//		RatioPerSD, RatioPerSDLower, RatioPerSDUpper float64
+//
+//		// Support is zero where the model has no Evidence.
+//		Support
+//	}
+type Effect = model.Effect
+
+// OtherLevels is the Reference of an indicator whose category has none. The effect is measured from those levels that
+// have no effect of their own.
+const (
+	OtherLevels = model.OtherLevels
+)
+
+// A Validation judges predictions of rows that took no part in the fit that made them.
+//
+//	type Validation struct {
+//		// Time is the one at which a survival model's Brier score and calibration are taken, or 0 if they are not.
+//		Time    float64
+//		Overall Scores
+//		// Groups has an entry for each group with rows, and is nil without a group column.
+//		Groups []Scores
+//		// Calibration cuts the rows into at most 10 bins, by ascending prediction.
+//		Calibration []Bin
+//		// ROC holds at most 101 false and true positive rates, where there is an AUC.
+//		ROC [][2]float64
+//		// Survival holds a Kaplan-Meier curve for each third of the rows, from the lowest predicted risk to the highest.
+//		Survival []SurvivalCurve
+//	}
+//
+// Table returns every measure: those of all rows, and then each group's.
+//
+//	func (v *Validation) Table() (rows []ScoreRow)
+type Validation = model.Validation
+
+// Scores holds the measures of one set of rows. A measure that the rows cannot give is left out.
+//
+//	type Scores struct {
+//		Group  string
+//		Rows   int
+//		Events int
+//		// Measures starts with the family's main one.
+//		Measures []Measure
+//	}
+//
+// Get returns a measure, or nil.
+//
+//	func (s *Scores) Get(name MeasureName) *Measure
+type Scores = model.Scores
+
+// A Measure is one score of some predictions.
+//
+//	type Measure struct {
+//		Name  MeasureName
+//		Value float64
+//		// Interval is nil where the rows are too few for one.
+//		Interval *Interval
+//		// Baseline is the score of the groups' levels alone, and Gain the interval of Value less Baseline, paired by row.
+//		Baseline *float64
+//		Gain     *Interval
+//	}
+type Measure = model.Measure
+
+// MeasureName names a Measure.
+type MeasureName = model.MeasureName
+
+// The measures.
+const (
+	MeasureR2        MeasureName = model.MeasureR2        // the share of the squared error or deviance about the rows' mean that is explained
+	MeasureRMSE      MeasureName = model.MeasureRMSE      // the root mean squared error
+	MeasureMAE       MeasureName = model.MeasureMAE       // the mean absolute error
+	MeasureDeviance  MeasureName = model.MeasureDeviance  // the mean deviance
+	MeasureAUC       MeasureName = model.MeasureAUC       // the area under the ROC curve
+	MeasureCIndex    MeasureName = model.MeasureCIndex    // Harrell's, over pairs that share a baseline hazard
+	MeasureBrier     MeasureName = model.MeasureBrier     // the mean squared error of a probability
+	MeasureAccuracy  MeasureName = model.MeasureAccuracy  // the share of rows whose likeliest class is their own
+	MeasureSlope     MeasureName = model.MeasureSlope     // of the outcome on the linear predictor; ideally 1
+	MeasureIntercept MeasureName = model.MeasureIntercept // the shift that the linear predictor lacks; ideally 0
+)
+
+// A Bin sets the mean prediction of some rows against their outcome. For survival both are the risk of an event by the
+// validation's Time.
+//
+//	type Bin struct {
+//		Rows      int
+//		Predicted float64
+//		Observed  float64
+//		// Interval is that of Observed.
+//		Interval
+//	}
+type Bin = model.Bin
+
+// A SurvivalCurve is a step function, thinned to at most 100 times.
+//
+//	type SurvivalCurve struct {
+//		Rows     int
+//		Times    []float64
+//		Survival []float64
+//		AtRisk   []int
+//	}
+type SurvivalCurve = model.SurvivalCurve
+
+// A ScoreRow is a Measure as a line of a table, with NaN for what it lacks. Group is empty for all rows.
+//
+//	type ScoreRow struct {
+//		Group                          string
+//		Measure                        MeasureName
+//		Rows, Events                   int
+//		Value, Lower, Upper            float64
+//		Baseline, GainLower, GainUpper float64
+//	}
+type ScoreRow = model.ScoreRow
 
 // Family names a family.
 type Family = outcome.Name
@@ -830,6 +1087,9 @@ const (
 //		Score Score
 //		// Select picks from the cross-validated scores. The default is Best.
 //		Select Rule
+//
+//		// HeldOut keeps each row's fitted value, residuals and out-of-fold prediction in the model's Evidence.
+//		HeldOut bool
 //
 //		// OuterFolds is the number of folds on which Compare judges each method: 5, unless the data have a
 //		// fold column.

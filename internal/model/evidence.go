@@ -56,7 +56,11 @@ type TermFrequency struct {
 	Frequency float64 `json:"frequency"`
 	// Positive is the share of those selections with a positive sign.
 	Positive float64 `json:"positive"`
-	Stable   bool    `json:"stable"`
+	// Clear is the share of resamples that selected it with evidence beyond its own noise. A term is Stable if that
+	// reaches the threshold, and its Support is not Thin.
+	Clear   float64 `json:"clear,omitempty"`
+	Stable  bool    `json:"stable"`
+	Support `json:"support,omitzero"`
 }
 
 // An Ambiguity is a feature whose split into a common effect and deviations the data do not determine.

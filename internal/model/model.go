@@ -48,6 +48,8 @@ type Model struct {
 	// CV and Trace are nil where nothing was cross-validated.
 	CV    *CV
 	Trace *Trace
+	// Evidence is nil where the fit did not hold its rows, as in a stream or a study.
+	Evidence *Evidence
 	// Comparison and Stability are for the caller to set, so that they are saved and reported.
 	Comparison *Comparison
 	Stability  *StabilityResult

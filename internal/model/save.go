@@ -48,6 +48,7 @@ type modelFields struct {
 	Notes         []data.Note      `json:"notes,omitempty"`
 	CV            *CV              `json:"cv,omitempty"`
 	Trace         *Trace           `json:"trace,omitempty"`
+	Evidence      *Evidence        `json:"evidence,omitempty"`
 	Comparison    *Comparison      `json:"comparison,omitempty"`
 	Stability     *StabilityResult `json:"stability,omitempty"`
 	Marks         Marks            `json:"marks,omitzero"`
@@ -138,6 +139,7 @@ func (m *Model) check() error {
 		{"levels", m.Levels == nil || min(m.Levels.Rho, m.Levels.Variance, m.Levels.Noise) >= 0},
 		{"baselines", each.All(m.Groups, func(g Group) bool { return g.Baseline == nil || g.Baseline.sound() })},
 		{"cross-validation", m.CV == nil || m.CV.sound()},
+		{"evidence", m.Evidence == nil || m.Evidence.sound()},
 		{"trace", m.Trace == nil || m.Trace.sound()},
 		{"comparison", m.Comparison == nil ||
 			each.All(m.Comparison.Methods, func(r MethodResult) bool { return len(r.Groups) == len(m.Comparison.Groups) })},

@@ -67,6 +67,9 @@ type Options struct {
 	// Select picks from the cross-validated scores. The default is Best.
 	Select Rule `json:"select,omitempty"`
 
+	// HeldOut keeps each row's fitted value, residuals and out-of-fold prediction in the model's Evidence.
+	HeldOut bool `json:"held_out,omitempty"`
+
 	// OuterFolds is the number of folds on which Compare judges each method: 5, unless the data have a
 	// fold column.
 	OuterFolds int `json:"outer_folds,omitempty"`

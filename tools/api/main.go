@@ -31,9 +31,11 @@ var offered = map[string]string{
 		"InputError Note NoteKind MissingLevel MaxLevels",
 	"outcome": "Family=Name Score.HigherIsBetter",
 	"spec":    "Options.Validate.WithDefaults Factor Ties Intercepts Rule Progress Structuring Structure.Penalty Solver Estimator",
-	"model": "Model.Predict.PredictionNotes.Survival.Explain.Coefficients.Curves.Curve.Trends.Save Path.Model Marks Group Levels Baseline Estimate CV Trace TraceLine Term " +
+	"model": "Model.Predict.PredictionNotes.Survival.Explain.Coefficients.Effects.RatioName.Curves.Curve.Trends.Save Path.Model Marks Group Levels Baseline Estimate CV Trace TraceLine Term " +
 		"Predictions Explanation Contribution Coefficient InterceptName FormatVersion Ambiguity AmbiguityReason " +
-		"FeatureCurve Trend Blend Half Variances Comparison Method MethodResult StabilityResult TermFrequency",
+		"FeatureCurve Trend Blend Half Variances Comparison Method MethodResult StabilityResult TermFrequency " +
+		"Evidence.ByTerm TermEvidence Support FewestRows Inference Interval Confidence IntervalMethod GroupTest RowFits Effect OtherLevels " +
+		"Validation.Table Scores.Get Measure MeasureName Bin SurvivalCurve ScoreRow",
 	"tune":          "Curve",
 	"engine":        "ConvergenceError",
 	"engine/stream": "Stream Shard ErrNeedsRows",

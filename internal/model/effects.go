@@ -1,0 +1,116 @@
+package model
+
+import (
+	"math"
+
+	"example.com/riata/internal/coef"
+)
+
+// An Effect is a line of the table for a paper: a feature's common effect or, if Group is set, its effect in a group
+// that deviates. A number that it lacks is NaN.
+type Effect struct {
+	Outcome string
+	Term
+	// Reference is what an indicator's effect is measured from: a level, or OtherLevels.
+	Reference string
+	// Curved says that the feature has a curve. The effect is then the slope of the nearest line, and PerSD about
+	// the curve's standard deviation.
+	Curved bool
+
+	// Estimate is the effect of one unit on the linear predictor: Common plus, in a group, Deviation and those of any
+	// groups that it lies within.
+	Common, Deviation float64
+	Estimate          float64
+	// Debiased is Estimate corrected for shrinkage and selection. It, Lower and Upper need Options.Intervals.
+	Debiased, Lower, Upper float64
+	// PerSD is the effect of one standard deviation of the feature.
+	SD, PerSD, PerSDLower, PerSDUpper float64
+	// The ratios are the exponentials of those, where the model has a RatioName.
+	Ratio, RatioLower, RatioUpper                float64
+	RatioPerSD, RatioPerSDLower, RatioPerSDUpper float64
+
+	// Support is zero where the model has no Evidence.
+	Support
+}
+
+// OtherLevels is the Reference of an indicator whose category has none. The effect is measured from those levels that
+// have no effect of their own.
+const OtherLevels = "(other levels)"
+
+// RatioName says what the exponential of an effect is, such as "odds ratio", and is empty if it is nothing.
+func (m *Model) RatioName() string {
+	switch f := m.Family.Family(); {
+	case f.Squared:
+		return ""
+	case f.Survival:
+		return "hazard ratio"
+	case f.Overdispersed:
+		return "rate ratio"
+	}
+	return "odds ratio"
+}
+
+// Effects returns the table for a paper: each common effect once, and then each group's total where it deviates. The
+// tables of several outcomes can be stacked.
+func (m *Model) Effects() (effects []Effect) {
+	features, references, evidence := m.Encoding.Features(), m.references(), m.Evidence.ByTerm()
+	common := map[int]Trend{}
+	add := func(group string, own coef.Effects) {
+		for _, t := range m.Trends(own) {
+			e := Effect{Outcome: m.Outcome, Term: Term{Group: group, Feature: features[t.Feature]}, Reference: references[t.Feature], Curved: t.Curved}
+			if group == "" {
+				common[t.Feature] = t
+			} else {
+				e.Deviation = t.Slope
+			}
+			e.Common = common[t.Feature].Slope
+			e.Estimate = e.Common + e.Deviation
+			m.complete(&e, t, evidence[e.Term])
+			effects = append(effects, e)
+		}
+	}
+	add("", m.Common)
+	for g, own := range m.Deviations {
+		add(m.Groups[g].Name, own)
+	}
+	return effects
+}
+
+// complete gives an effect its evidence, which may be nil, and its other scales.
+func (m *Model) complete(e *Effect, t Trend, evidence *TermEvidence) {
+	e.SD, e.Debiased, e.Lower, e.Upper = m.Scales[t.Feature], math.NaN(), math.NaN(), math.NaN()
+	if m.Options.NoStandardize {
+		e.SD = math.NaN()
+	}
+	if evidence != nil {
+		e.Support, e.SD = evidence.Support, evidence.SD
+	}
+	if evidence != nil && evidence.Total != nil {
+		e.Debiased, e.Lower, e.Upper = evidence.Total.Estimate, evidence.Total.Lower, evidence.Total.Upper
+	}
+	e.PerSD, e.PerSDLower, e.PerSDUpper = e.Estimate*e.SD, e.Lower*e.SD, e.Upper*e.SD
+	if t.Curved {
+		e.PerSD = t.Size
+	}
+	ratio := math.Exp
+	if m.RatioName() == "" {
+		ratio = func(float64) float64 { return math.NaN() }
+	}
+	e.Ratio, e.RatioLower, e.RatioUpper = ratio(e.Estimate), ratio(e.Lower), ratio(e.Upper)
+	e.RatioPerSD, e.RatioPerSDLower, e.RatioPerSDUpper = ratio(e.PerSD), ratio(e.PerSDLower), ratio(e.PerSDUpper)
+}
+
+// references returns each feature's Reference.
+func (m *Model) references() []string {
+	first := m.Encoding.FirstFeatures()
+	references := make([]string, first[len(m.Encoding)])
+	for k, v := range m.Encoding {
+		for j := first[k]; j < first[k+1] && v.Levels != nil; j++ {
+			references[j] = OtherLevels
+			if v.Referenced || len(v.Levels) == 2 {
+				references[j] = v.Levels[0]
+			}
+		}
+	}
+	return references
+}
