@@ -52,15 +52,20 @@ var (
 //		Lambda float64
 //		// Tau is Inf where no deviations were allowed, as in a fit without groups.
 //		Tau Float
+//		// Taus is nil unless the model has several Groupings. It holds the tau of each, and Tau is their harmonic mean.
+//		Taus []Float
 //		// Relaxation is the share of the shrinkage that a relaxed fit undid, from 0 to 1.
 //		Relaxation float64
 //
 //		// Group g's intercept is Intercept + GroupIntercepts[g], and its effects are Common + Deviations[g].
-//		// Both slices have one entry for each of the model's Groups.
+//		// Both slices have one entry for each of the model's Groups. A row in several groups takes the parts of all.
 //		Intercept       float64
 //		GroupIntercepts []float64
 //		Common          Effects
 //		Deviations      []Effects
+//		// Classes is nil unless the outcome is multinomial. It holds the coefficients for each of the model's Labels,
+//		// and those above are all 0.
+//		Classes []Class
 //
 //		// Loss is the mean loss, and Objective adds the penalty.
 //		Loss      float64
@@ -73,6 +78,16 @@ var (
 //		Converged bool
 //	}
 type Solution = coef.Solution
+
+// A Class holds the coefficients of one class of a multinomial outcome. Its fields are as in a Solution.
+//
+//	type Class struct {
+//		Intercept       float64
+//		GroupIntercepts []float64
+//		Common          Effects
+//		Deviations      []Effects
+//	}
+type Class = coef.Class
 
 // Effects holds the non-zero coefficients of one block, by ascending feature.
 //
@@ -157,8 +172,11 @@ type Sparse = data.Sparse
 //	type Roles struct {
 //		// Outcomes holds patterns. For Cox the outcome is the time.
 //		Outcomes []string
-//		// Group names the groups, by text or number. Rows that lack one form the group MissingLevel.
+//		// Group names the groups, by text or number. Rows that lack one form the group MissingLevel. A/B nests
+//		// the groups of B in those of A, to any depth, unless a column has that very name.
 //		Group string
+//		// Crossed names further groupings, which cross Group and each other. Each may be nested, as Group may.
+//		Crossed []string
 //		// ID labels the rows, and is no feature. Rows that repeat one share a fold, unless Fold or Cluster is given.
 //		ID string
 //		// Drop holds patterns for columns to leave out. A column with a role survives it.
@@ -173,7 +191,7 @@ type Sparse = data.Sparse
 //		// Options.EventLabel. Entry is a delayed start.
 //		Event string
 //		Entry string
-//		// Fold gives each row's cross-validation fold. Naming the group column leaves one group out at a time.
+//		// Fold gives each row's cross-validation fold. Naming Group leaves out one group of its first column at a time.
 //		Fold string
 //		// Cluster keeps rows with the same label, such as one patient's, in the same fold or subsample.
 //		Cluster string
@@ -188,6 +206,10 @@ type Sparse = data.Sparse
 // Resolve returns the indices of the features and of the outcomes among a table's column names.
 //
 //	func (r Roles) Resolve(columns []string) (features, outcomes []int, err error)
+//
+// GroupColumns returns the columns that Group and Crossed name, among those of a table.
+//
+//	func (r Roles) GroupColumns(columns []string) []string
 type Roles = data.Roles
 
 // An Encoding lists the columns that a model reads, in the order of the features they give.
@@ -322,7 +344,8 @@ var (
 //		// Outcome names the outcome column.
 //		Outcome string
 //		Family  Family
-//		// Labels holds the two labels of a binomial outcome or a Cox status. The second is the event.
+//		// Labels holds the classes of a multinomial outcome, or the two labels of a binomial outcome or a Cox status.
+//		// The second of those is the event.
 //		Labels []string
 //		// Roles and Options are those of the fit.
 //		Roles   Roles
@@ -332,7 +355,10 @@ var (
 //		Rows    int
 //		Dropped int
 //		// Groups is in sorted label order. Without a group column it holds one group, with no name.
+//		// With several groupings it holds the groups of each in turn, so that a row is in several.
 //		Groups []Group
+//		// Groupings is nil unless the groups are nested or crossed. An outer grouping comes just before its inner one.
+//		Groupings []Grouping
 //
 //		Encoding Encoding
 //		// Means holds each feature's training mean, which stands in for a missing value.
@@ -342,7 +368,7 @@ var (
 //
 //		Solution
 //
-//		// Levels is nil unless the groups' intercepts are random levels.
+//		// Levels is nil unless the groups' intercepts are random levels. Each of several Groupings has its own instead.
 //		Levels *Levels
 //		// Radii holds the constrained form's radii: the common part's, then each group's.
 //		Radii []Float
@@ -381,12 +407,13 @@ var (
 //	func (m *Model) Survival(t *Table, times []float64) ([][]float64, error)
 //
 // Explain splits each row's linear predictor among the features, and keeps the top largest parts, or all
-// of them if top is not positive. It needs the same columns as Predict.
+// of them if top is not positive. It needs the same columns as Predict. A row's deviation sums those of all its groups.
+// A multinomial model explains each row's likeliest class, and Model.Class gives any other.
 //
 //	func (m *Model) Explain(t *Table, top int) ([]Explanation, error)
 //
-// Coefficients yields, group by group, the intercept and then each feature with a common effect or a
-// deviation. A Cox model has no intercepts to list, and nor has a fit with NoIntercept.
+// Coefficients yields, class by class and then group by group, the intercept and then each feature with a common
+// effect or a deviation. A Cox model has no intercepts to list, and nor has a fit with NoIntercept.
 //
 //	func (m *Model) Coefficients() iter.Seq[Coefficient]
 //
@@ -411,6 +438,30 @@ var (
 // Trends returns the effects of the common part or of a deviation, in the order of the features.
 //
 //	func (m *Model) Trends(e Effects) []Trend
+//
+// GroupColumns lists the columns that hold the groups, if any do.
+//
+//	func (m *Model) GroupColumns() (columns []string)
+//
+// Lineage returns the groups that group g is nested in, the outermost first, and then g. Its total effects are
+// the common ones plus the deviations of all these.
+//
+//	func (m *Model) Lineage(g int) []int
+//
+// Memberships returns, for each grouping and each of a table's rows, an index into Groups, or -1 where training
+// did not see the group. A group counts as unseen under any parent but its own. Without a group column, every
+// row is in the one group.
+//
+//	func (m *Model) Memberships(t *Table) ([][]int32, error)
+//
+// Class returns a multinomial model's part for class k of its Labels, with that class's coefficients in the fields
+// where another model has its own. It can list and explain them, but it cannot predict or be saved.
+//
+//	func (m *Model) Class(k int) *Model
+//
+// ByClass returns the part of each class or, if the model has no classes, the model itself.
+//
+//	func (m *Model) ByClass() []*Model
 //
 // Save writes the model as JSON.
 //
@@ -444,12 +495,20 @@ type Marks = model.Marks
 // A Group describes one group of the training rows.
 //
 //	type Group struct {
+//		// Name is its label or, with several groupings, a path such as district=north/school=3.
 //		Name string
-//		Rows int
+//		// Grouping, Label and Parent are empty unless there are several groupings. They hold its column, its label
+//		// there, and the Name of any group that it is nested in.
+//		Grouping string
+//		Label    string
+//		Parent   string
+//		Rows     int
 //		// Weight is the sum of the rows' weights.
 //		Weight float64
 //		// Events counts the binomial or Cox events.
 //		Events int
+//		// Counts holds its rows in each class of a multinomial outcome.
+//		Counts []int
 //		// LevelSE is the standard error of the group's random level, where their variance was estimated.
 //		LevelSE float64
 //		// Adapted says that the group was added after the fit, from its own rows alone.
@@ -460,6 +519,17 @@ type Marks = model.Marks
 //		Baseline *Baseline
 //	}
 type Group = model.Group
+
+// A Grouping is one of a model's several groupings. Its groups are those that name its Column.
+//
+//	type Grouping struct {
+//		Column string
+//		// Within names the grouping that this one is nested in, which is the one before it, or is empty.
+//		Within string
+//		// Levels is nil unless its groups' intercepts are random levels.
+//		Levels *Levels
+//	}
+type Grouping = model.Grouping
 
 // Levels says how much the groups' random levels vary, given the features.
 //
@@ -531,6 +601,8 @@ type TraceLine = model.TraceLine
 //	type Term struct {
 //		Group   string
 //		Feature string
+//		// Class is empty unless the outcome is multinomial.
+//		Class string
 //	}
 type Term = model.Term
 
@@ -541,7 +613,11 @@ type Term = model.Term
 //		Response []float64
 //		// Link is the linear predictor, with the offset.
 //		Link []float64
-//		// UnseenGroup marks rows predicted from the common part alone.
+//		// Class, Probabilities and Links are nil unless the outcome is multinomial. Class holds each row's likeliest, as
+//		// an index into the model's Labels, and Response and Link are that class's. The other two are by class and then by row.
+//		Class                []int32
+//		Probabilities, Links [][]float64
+//		// UnseenGroup marks rows with a group that training did not see. They take the common part, and those of their other groups.
 //		UnseenGroup []bool
 //		// UnseenLevel marks rows with a category that training did not see, which sets no indicator.
 //		UnseenLevel []bool
@@ -570,11 +646,16 @@ type Explanation = model.Explanation
 //	}
 type Contribution = model.Contribution
 
-// A Coefficient is one feature's effect in one group. Total is Common plus Deviation.
+// A Coefficient is one feature's effect in one group. Total is Common plus Inherited plus Deviation.
 //
 //	type Coefficient struct {
 //		Group, Feature           string
 //		Common, Deviation, Total float64
+//		// Grouping is the group's column, where there are several. Inherited sums the deviations of the groups that it is nested in.
+//		Grouping  string
+//		Inherited float64
+//		// Class is empty unless the outcome is multinomial.
+//		Class string
 //	}
 type Coefficient = model.Coefficient
 
@@ -583,8 +664,8 @@ const (
 	InterceptName = model.InterceptName
 )
 
-// FormatVersion is the newest version of the model format. Version 2 adds curves and blends. Save writes a
-// model that has neither as version 1, which earlier releases read.
+// FormatVersion is the newest version of the model format. Version 2 adds curves and blends, and version 3
+// several groupings and further kinds of outcome. Save writes the oldest version that holds a model, for earlier releases to read.
 const (
 	FormatVersion = model.FormatVersion
 )
@@ -1045,6 +1126,10 @@ const (
 //		// Taus holds the prices of a deviation to choose among; Inf allows none. The default is 0.5, 1, 2, 4
 //		// and Inf under cross-validation, and otherwise 1.
 //		Taus []Float
+//		// TausBy replaces Taus for some groupings, by their columns. Each grouping has a tau of its own in any case.
+//		TausBy map[string][]Float
+//		// Together selects a feature for all of a multinomial outcome's classes at once, in the common part and in each group.
+//		Together bool
 //		// Ridge is 1-alpha of the elastic net: a feature's penalty is (1-Ridge)*|b| + Ridge*b*b/(2*Unit).
 //		Ridge float64
 //		// Unit divides every quadratic penalty. Under squared loss the default is the outcome's standard
@@ -1066,12 +1151,16 @@ const (
 //		Factors []Factor
 //		// Unpenalized holds patterns for features whose common effect is free. Their deviations are not.
 //		Unpenalized []string
+//		// Limits bounds features' effects. A later entry wins.
+//		Limits []Limit
 //		// GroupWeights replaces s_g in the penalty, by group label. If given, it must name every group.
 //		GroupWeights map[string]float64
 //		// GroupIntercepts is how a_g is treated. The default is Random.
 //		GroupIntercepts Intercepts
 //		// Rho, if set, fixes the variance of random group levels over the noise's. By default it is estimated.
 //		Rho *float64
+//		// RhoBy replaces Rho for some groupings, by their columns.
+//		RhoBy map[string]float64
 //		// NoIntercept drops a0, a_g and the centring, and means nothing to Cox. NoStandardize drops the scaling.
 //		NoIntercept   bool
 //		NoStandardize bool
@@ -1128,6 +1217,17 @@ type Options = spec.Options
 //		Factor Float
 //	}
 type Factor = spec.Factor
+
+// A Limit keeps some features' effects from Lower to Upper, per unit of the feature. Lower is at most 0 and Upper
+// at least 0. Write -Inf or Inf for a side that has no limit.
+//
+//	type Limit struct {
+//		// Match is a pattern, as in Roles, for the name of a column or of one indicator.
+//		Match string
+//		Lower Float
+//		Upper Float
+//	}
+type Limit = spec.Limit
 
 // Ties names a treatment of equal event times.
 type Ties = spec.Ties
@@ -1266,5 +1366,7 @@ const (
 //		// Folds is 0 if every fold was scored. Otherwise the curve was clearly beaten on so many, and is drawn at its
 //		// distance from the best curve on those.
 //		Folds int
+//		// Taus is nil unless there are several groupings. It holds the tau of each, and Tau is their harmonic mean.
+//		Taus []Float
 //	}
 type Curve = tune.Curve

@@ -1,6 +1,9 @@
 package batch
 
-import "example.com/riata"
+import (
+	"example.com/riata"
+	"example.com/riata/internal/data"
+)
 
 // A storedHeader starts the matrix file.
 type storedHeader struct {
@@ -27,6 +30,8 @@ type storedData struct {
 	Offset   arrayPlace     `json:"Offset"`
 	Entry    arrayPlace     `json:"Entry"`
 	Notes    []storedNote   `json:"Notes"`
+
+	Groupings []data.Partition `json:"Groupings,omitempty"`
 }
 
 type storedSparse struct {
@@ -52,7 +57,7 @@ type storedNote struct {
 
 func storeData(d *riata.Data) *storedData {
 	s := &storedData{
-		Rows: d.Rows, Roles: d.Roles, Encoding: d.Encoding,
+		Rows: d.Rows, Roles: d.Roles, Encoding: d.Encoding, Groupings: d.Groupings,
 		Dense:    convert(d.Dense, func([]float64) arrayPlace { return nil }),
 		Outcomes: convert(d.Outcomes, storeColumn),
 		Group:    storeColumn(d.Group), Fold: storeColumn(d.Fold), Cluster: storeColumn(d.Cluster), Event: storeColumn(d.Event),
@@ -67,7 +72,7 @@ func storeData(d *riata.Data) *storedData {
 // restore returns data whose arrays are all empty.
 func (s *storedData) restore() *riata.Data {
 	d := &riata.Data{
-		Rows: s.Rows, Roles: s.Roles, Encoding: s.Encoding,
+		Rows: s.Rows, Roles: s.Roles, Encoding: s.Encoding, Groupings: s.Groupings,
 		Dense:    convert(s.Dense, func(arrayPlace) []float64 { return nil }),
 		Outcomes: convert(s.Outcomes, storedColumn.restore),
 		Group:    s.Group.restore(), Fold: s.Fold.restore(), Cluster: s.Cluster.restore(), Event: s.Event.restore(),

@@ -35,6 +35,7 @@ type storedResample struct {
 type storedTerm struct {
 	Group   string `json:"group,omitempty"`
 	Feature string `json:"feature"`
+	Class   string `json:"class,omitempty"`
 }
 
 func storeResample(p *riata.StabilityPart) storedResample {

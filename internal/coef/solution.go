@@ -10,15 +10,20 @@ type Solution struct {
 	Lambda float64 `json:"lambda"`
 	// Tau is Inf where no deviations were allowed, as in a fit without groups.
 	Tau Float `json:"tau"`
+	// Taus is nil unless the model has several Groupings. It holds the tau of each, and Tau is their harmonic mean.
+	Taus []Float `json:"taus,omitempty"`
 	// Relaxation is the share of the shrinkage that a relaxed fit undid, from 0 to 1.
 	Relaxation float64 `json:"relaxation,omitempty"`
 
 	// Group g's intercept is Intercept + GroupIntercepts[g], and its effects are Common + Deviations[g].
-	// Both slices have one entry for each of the model's Groups.
+	// Both slices have one entry for each of the model's Groups. A row in several groups takes the parts of all.
 	Intercept       float64   `json:"intercept"`
 	GroupIntercepts []float64 `json:"group_intercepts"`
 	Common          Effects   `json:"common"`
 	Deviations      []Effects `json:"deviations"`
+	// Classes is nil unless the outcome is multinomial. It holds the coefficients for each of the model's Labels,
+	// and those above are all 0.
+	Classes []Class `json:"classes,omitempty"`
 
 	// Loss is the mean loss, and Objective adds the penalty.
 	Loss      float64 `json:"loss"`
@@ -78,16 +83,21 @@ func (s *Solution) VisitEffects(g int, visit func(j int, common, deviation float
 	if g >= 0 {
 		own = s.Deviations[g]
 	}
-	for c, d := 0, 0; c < len(s.Common.Index) || d < len(own.Index); {
+	return s.Common.VisitWith(own, visit)
+}
+
+// VisitWith visits the features that have an effect in e or in own, in order. It stops, and returns false, if visit does.
+func (e Effects) VisitWith(own Effects, visit func(j int, common, deviation float64) bool) bool {
+	for c, d := 0, 0; c < len(e.Index) || d < len(own.Index); {
 		var j int32
-		if d == len(own.Index) || c < len(s.Common.Index) && s.Common.Index[c] < own.Index[d] {
-			j = s.Common.Index[c]
+		if d == len(own.Index) || c < len(e.Index) && e.Index[c] < own.Index[d] {
+			j = e.Index[c]
 		} else {
 			j = own.Index[d]
 		}
 		common, deviation := 0.0, 0.0
-		if c < len(s.Common.Index) && s.Common.Index[c] == j {
-			common = s.Common.Value[c]
+		if c < len(e.Index) && e.Index[c] == j {
+			common = e.Value[c]
 			c++
 		}
 		if d < len(own.Index) && own.Index[d] == j {

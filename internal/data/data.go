@@ -22,6 +22,9 @@ type Data struct {
 	Outcomes []Column
 	// Group, Fold and Cluster are text, with sorted levels. A row in no fit has the code -1.
 	Group, Fold, Cluster Column
+	// Groupings is nil unless there are several. Group then holds their cells.
+	Groupings []Partition
+	nestings  [][]string // Roles.nestings, where the table's columns are known
 	// Event is the Cox status as it was given.
 	Event                  Column
 	Weights, Offset, Entry []float64
@@ -53,7 +56,7 @@ func NewData(t *Table, r Roles) (*Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Data{Rows: t.Rows(), Roles: r, Notes: notes}
+	d := &Data{Rows: t.Rows(), Roles: r, Notes: notes, nestings: r.nestings(columns)}
 	if d.Rows == 0 {
 		return nil, &InputError{Problem: "the table has no rows"}
 	}
@@ -101,6 +104,9 @@ func Describe(t *Table, r Roles, used []bool) (*Data, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := r.CheckOneGrouping(columns, "a study"); err != nil {
+		return nil, err
+	}
 	d := &Data{Rows: len(used), Roles: r, Notes: notes}
 	column := func(name string) Column { return t.Column(slices.Index(columns, name)) }
 	if err := d.checkTypes(column); err != nil {
@@ -137,7 +143,7 @@ func (d *Data) checkOutcomes(used []bool) error {
 // checkTypes refuses a role for a column that holds neither numbers nor labels.
 func (d *Data) checkTypes(column func(name string) Column) error {
 	r, columns := d.Roles, slices.Clone(d.Outcomes)
-	for _, name := range []string{r.Event, r.Group, r.Fold, r.Cluster} {
+	for _, name := range slices.Concat([]string{r.Event, r.Cluster, d.foldColumn()}, slices.Concat(d.groupColumns()...)) {
 		if name != "" {
 			columns = append(columns, column(name))
 		}
@@ -196,11 +202,15 @@ func (d *Data) readOtherRoles(column func(name string) Column, used []bool) (err
 			}
 		}
 	}
+	var outermost Column
 	if r.Group != "" {
-		d.Group = Categories(column(r.Group), used)
+		outermost, err = d.readGroups(column, used)
+		if err != nil {
+			return err
+		}
 	}
 	if r.Fold == r.Group {
-		d.Fold = d.Group
+		d.Fold = outermost
 	} else if r.Fold != "" {
 		d.Fold, err = completeCategories(column(r.Fold), used)
 		if err != nil {

@@ -14,8 +14,11 @@ import (
 type Roles struct {
 	// Outcomes holds patterns. For Cox the outcome is the time.
 	Outcomes []string `json:"outcomes,omitempty"`
-	// Group names the groups, by text or number. Rows that lack one form the group MissingLevel.
+	// Group names the groups, by text or number. Rows that lack one form the group MissingLevel. A/B nests
+	// the groups of B in those of A, to any depth, unless a column has that very name.
 	Group string `json:"group,omitempty"`
+	// Crossed names further groupings, which cross Group and each other. Each may be nested, as Group may.
+	Crossed []string `json:"crossed,omitempty"`
 	// ID labels the rows, and is no feature. Rows that repeat one share a fold, unless Fold or Cluster is given.
 	ID string `json:"id,omitempty"`
 	// Drop holds patterns for columns to leave out. A column with a role survives it.
@@ -30,7 +33,7 @@ type Roles struct {
 	// Options.EventLabel. Entry is a delayed start.
 	Event string `json:"event,omitempty"`
 	Entry string `json:"entry,omitempty"`
-	// Fold gives each row's cross-validation fold. Naming the group column leaves one group out at a time.
+	// Fold gives each row's cross-validation fold. Naming Group leaves out one group of its first column at a time.
 	Fold string `json:"fold,omitempty"`
 	// Cluster keeps rows with the same label, such as one patient's, in the same fold or subsample.
 	Cluster string `json:"cluster,omitempty"`
@@ -52,11 +55,21 @@ func (r Roles) Resolve(columns []string) (features, outcomes []int, err error) {
 
 // assign is Resolve for a table that need have no outcome.
 func (r Roles) assign(columns []string) (features, outcomes []int, err error) {
+	if err := r.checkGroupings(columns); err != nil {
+		return nil, nil, err
+	}
+	type named struct{ setting, name string }
+	singles := []named{{"id", r.ID}, {"cluster", r.Cluster}}
+	if r.Fold != r.Group {
+		singles = append(singles, named{"fold", r.Fold})
+	}
+	for _, name := range r.GroupColumns(columns) {
+		singles = append(singles, named{"group", name})
+	}
 	role := make([]string, len(columns))
-	for _, single := range []struct{ setting, name string }{
-		{"id", r.ID}, {"cluster", r.Cluster}, {"fold", r.Fold}, {"group", r.Group},
+	for _, single := range append(singles, []named{
 		{"weights", r.Weights}, {"offset", r.Offset}, {"event", r.Event}, {"entry", r.Entry},
-	} {
+	}...) {
 		if single.name == "" {
 			continue
 		}

@@ -33,7 +33,7 @@ func (f *Fitter) Problem(x *design.Design, loss family.Loss, shares []float64, t
 	if tau == Baseline {
 		p.CommonFactors = f.Blocks.Free(len(f.Centers))
 	} else if !math.IsInf(tau, 1) {
-		p.DeviationWeights = f.Blocks.Weights(o, tau, shares)
+		p.DeviationWeights = f.deviationWeights(tau, shares)
 	}
 	if p.Intercept && len(f.Present) > 1 {
 		switch o.GroupIntercepts {

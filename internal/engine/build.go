@@ -11,13 +11,13 @@ import (
 
 // Model builds the model of a backend's result, with its notes.
 func (f *Fitter) Model(c Choice, r *Result) *model.Model {
-	m := f.Base
-	m.Groups, m.CV, m.Solution = slices.Clone(m.Groups), c.CV, f.solution(r.Solution, c)
-	for k, g := range f.Present {
+	m := f.Described()
+	m.CV, m.Solution = c.CV, f.solution(r.Solution, c)
+	for k, g := range f.Listed {
 		if r.Errors != nil {
 			m.Groups[k].Error = r.Errors[k]
 		}
-		if f.Baseline != nil && r.Eta != nil {
+		if f.Baseline != nil && r.Eta != nil && f.Groupings == nil {
 			m.Groups[k].Baseline = f.Baseline(g, r.Eta)
 		}
 	}
@@ -27,7 +27,7 @@ func (f *Fitter) Model(c Choice, r *Result) *model.Model {
 	if r.Radii != nil {
 		m.Radii = f.byModelBlock(r.Radii)
 	}
-	if r.Problem != nil {
+	if r.Problem != nil && f.IsArrow() {
 		m.Ambiguities = f.ambiguities(&m, r)
 	}
 	m.Notes = slices.Concat(m.Notes, f.strataNote(r), f.separationNote(&m), ambiguityNote(m.Ambiguities), f.fitNotes(&m))
@@ -37,9 +37,13 @@ func (f *Fitter) Model(c Choice, r *Result) *model.Model {
 // solution returns a standardised solution on the original scale, for the model's groups.
 func (f *Fitter) solution(s *solve.Solution, c Choice) coef.Solution {
 	out := coef.Solution{
-		Lambda: c.Lambda, Tau: coef.Float(c.Tau), Relaxation: c.Relaxation, Intercept: s.Intercept,
-		GroupIntercepts: make([]float64, len(f.Present)), Deviations: make([]coef.Effects, len(f.Present)),
+		Lambda: c.Lambda, Tau: coef.Float(c.Tau), Taus: f.TausAt(c.Tau), Relaxation: c.Relaxation, Intercept: s.Intercept,
+		GroupIntercepts: make([]float64, len(f.Listed)), Deviations: make([]coef.Effects, len(f.Listed)),
 		Loss: s.Loss, Objective: s.Objective, Gap: s.Gap, Iterations: s.Iterations, Converged: s.Converged,
+	}
+	for _, class := range s.Classes {
+		own := f.solution(class, c)
+		out.Classes = append(out.Classes, coef.Class{Intercept: own.Intercept, GroupIntercepts: own.GroupIntercepts, Common: own.Common, Deviations: own.Deviations})
 	}
 	// The values are copied, to one allocation, because the solver may still start from its own.
 	values := make([]float64, 0, len(s.Common.Value)+countDeviations(s))
@@ -51,7 +55,7 @@ func (f *Fitter) solution(s *solve.Solution, c Choice) coef.Solution {
 		return coef.Effects{Index: b.Index, Value: slices.Clip(values[len(values)-len(b.Value):])}
 	}
 	out.Common = take(s.Common)
-	for k, g := range f.Present {
+	for k, g := range f.Listed {
 		if s.GroupIntercepts != nil {
 			out.GroupIntercepts[k] = s.GroupIntercepts[g]
 		}

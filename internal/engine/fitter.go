@@ -3,10 +3,10 @@ package engine
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
+	"example.com/riata/internal/coef"
 	"example.com/riata/internal/data"
 	"example.com/riata/internal/kernel"
 	"example.com/riata/internal/model"
@@ -20,6 +20,8 @@ import (
 type Sample struct {
 	// Base is the model but for its options and solution.
 	Base model.Model
+	// Groupings is nil unless there are several. The backend's groups are then their cells.
+	Groupings []data.Partition
 	// Centers is what the backend subtracts from the features on all rows.
 	Centers []float64
 	// Folds is the number of folds. It is needed only to cross-validate.
@@ -50,6 +52,10 @@ type Fitter struct {
 	// Description says what the coefficients are. Present lists the backend's groups that are in Base.
 	spec.Description
 	Present []int
+	// Listed holds the groups that the model lists, as indices into the blocks after the first. With one grouping it is Present.
+	Listed []int
+	// LevelErrors holds the standard error of each of those blocks' levels, where there are several groupings. It may be nil.
+	LevelErrors []float64
 	// Candidates counts the features that are not left out, at every site.
 	Candidates int
 	// Prices bounds what the penalised features pay for an effect of one size, which sets how far a path must reach.
@@ -61,6 +67,8 @@ type Fitter struct {
 
 	// searched holds each group's score at every setting of the last search, if they were kept.
 	searched *tune.Table
+	// tauSets holds the set of taus that each number stands for, where the groupings' differ.
+	tauSets map[float64][]coef.Float
 	// radii holds the caller's radius for each block, and is nil where none were given.
 	radii []float64
 	// piloting says that the problems are a Pilot's.
@@ -70,6 +78,7 @@ type Fitter struct {
 // NewFitter checks valid options against a sample.
 func NewFitter(s Sample, o spec.Options) (*Fitter, error) {
 	f := &Fitter{Sample: s, Options: o.WithDefaults(), Family: o.Family.Family(), Meter: NewMeter(o.Progress, s.Base.Outcome)}
+	f.tauSets = map[float64][]coef.Float{}
 	f.Base.Family, f.Base.Options, f.Base.Groups = f.Family.Name, o, nil
 	f.Base.Options.Threads, f.Base.Options.Progress = 0, nil   // they do not change the model
 	f.Base.Options.GroupIntercepts = f.Options.GroupIntercepts // a file that names none is of an older default
@@ -80,20 +89,24 @@ func NewFitter(s Sample, o spec.Options) (*Fitter, error) {
 			f.Base.Rows += group.Rows
 		}
 	}
-	f.Base.Notes = slices.Concat(s.Base.Notes, f.sampleNotes())
+	f.nameGroupings()
+	var err error
+	f.Options, err = spec.ForGroupings(f.Options, f.Base.GroupColumns())
+	if err != nil {
+		return nil, err
+	}
 	if f.Options.Unit == 0 && f.Family.Squared && o.Radii == nil {
 		f.Options.Unit = s.Spread
 	}
 	f.Options.Unit = cmp.Or(f.Options.Unit, 1)
-	var err error
-	f.Blocks, err = spec.NewBlocks(f.Options, s.Base.Encoding, s.Base.GroupNames(), f.Present)
-	if err != nil {
+	if err := f.describe(s.Base.GroupNames()); err != nil {
 		return nil, explained(err, s.Base.Notes)
 	}
-	f.Columns = f.Family.ColumnsOf(s.Base.Outcome, s.Base.Labels)
 	if !f.IsArrow() {
-		return nil, &data.InputError{Problem: fmt.Sprintf("no solver takes %d columns in these %d blocks", len(f.Columns), len(f.Blocks)), Setting: "family"}
+		return nil, &data.InputError{Problem: "no solver takes several groupings, classes or limits"}
 	}
+	f.Base.Notes = slices.Concat(s.Base.Notes, f.sampleNotes())
+	f.giveRhos()
 	f.Candidates, f.Base.Levels = f.Blocks.Candidates(s.Base.Encoding.Width()), f.knownLevels()
 	f.Prices = f.Blocks.Prices(f.Options, s.Base.Encoding.Width(), s.Size)
 	f.radii, err = f.Blocks.Radii(f.Options, f.Present)

@@ -35,12 +35,19 @@ func (f *Fitter) sampleNotes() (notes []data.Note) {
 	if m.Roles.Group == "" {
 		return notes
 	}
-	notes = append(notes, data.SpellingNote(m.Roles.Group, m.GroupNames())...)
-	notes = append(notes, f.groupNote(data.NoteTinyGroup, fmt.Sprintf("fewer than %d rows", tinyGroup), "any deviation there rests on very little",
-		func(k int) bool { return m.Groups[k].Rows < tinyGroup })...)
+	if f.Groupings == nil {
+		notes = append(notes, data.SpellingNote(m.Roles.Group, m.GroupNames())...)
+	}
+	for _, p := range f.Groupings {
+		notes = append(notes, data.SpellingNote(p.Column, data.SortLevels(p.Labels))...)
+	}
+	groups := f.Groups()
+	notes = append(notes, groupNote(groups, data.NoteTinyGroup, fmt.Sprintf("fewer than %d rows", tinyGroup), "any deviation there rests on very little",
+		func(k int) bool { return groups[k].Rows < tinyGroup })...)
 	for _, bound := range f.Family.Bounds {
-		notes = append(notes, f.groupNote(data.NoteUniformGroup, bound.Rows, bound.Consequence, func(k int) bool {
-			return f.Bound != nil && f.Bound(f.Present[k]) == f.Family.BoundAt(bound.Value)
+		atBound := func(place int) bool { return f.Bound(f.Present[place]) == f.Family.BoundAt(bound.Value) }
+		notes = append(notes, groupNote(groups, data.NoteUniformGroup, bound.Rows, bound.Consequence, func(k int) bool {
+			return f.Bound != nil && each.All(f.cellsOf(k), atBound)
 		})...)
 	}
 	return notes
@@ -85,9 +92,9 @@ func (f *Fitter) strataNote(r *Result) []data.Note {
 }
 
 // groupNote returns a note on those of the model's groups to which it applies, if there are any.
-func (f *Fitter) groupNote(kind data.NoteKind, has, consequence string, applies func(k int) bool) []data.Note {
+func groupNote(groups []model.Group, kind data.NoteKind, has, consequence string, applies func(k int) bool) []data.Note {
 	var named []string
-	for k, group := range f.Base.Groups {
+	for k, group := range groups {
 		if applies(k) {
 			named = append(named, group.Name)
 		}
@@ -134,7 +141,7 @@ func ambiguityNote(ambiguities []model.Ambiguity) []data.Note {
 
 // fitNotes tells of the solution and of how it was chosen.
 func (f *Fitter) fitNotes(m *model.Model) (notes []data.Note) {
-	if len(m.ActiveFeatures()) == 0 {
+	if each.All(m.ByClass(), func(part *model.Model) bool { return len(part.ActiveFeatures()) == 0 }) {
 		notes = note(data.NoteEmptyModel, "No feature was selected.")
 	}
 	if m.CV == nil {

@@ -144,7 +144,7 @@ func (b ByRuns) Path(ctx context.Context, f *Fitter) (*model.Path, error) {
 		return nil, err
 	}
 	c := f.givenChoice(tau, 0)
-	path := &model.Path{Base: f.Base, Solutions: make([]coef.Solution, len(lambdas[0]))}
+	path := &model.Path{Base: f.Described(), Solutions: make([]coef.Solution, len(lambdas[0]))}
 	run := c.Run(AllRows)
 	run.Lambdas, run.Radii = lambdas[0], f.radii
 	run.Emit = func(s Solved) error {

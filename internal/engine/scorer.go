@@ -112,7 +112,7 @@ func (b ByRuns) trace(ctx context.Context, f *Fitter, c Choice, r *Result) error
 		return nil
 	}
 	f.Meter.Add(0, len(whole.Lambdas))
-	if len(f.Present) == 1 {
+	if len(f.Listed) == 1 {
 		r.Errors = []*model.Estimate{new(c.CV.Error)}
 		return b.Solve(ctx, f, Tracing, []Run{whole})
 	}
@@ -136,9 +136,7 @@ func (b ByRuns) trace(ctx context.Context, f *Fitter, c Choice, r *Result) error
 	}
 	f.searched = nil
 	err := b.Solve(ctx, f, Tracing, runs)
-	for byFold := range slices.Chunk(scores, f.Folds) {
-		r.Errors = append(r.Errors, Estimate(byFold))
-	}
+	r.Errors = f.Errors(scores)
 	return err
 }
 

@@ -24,6 +24,9 @@ const largeTable, largeSlack = 1_000_000, 0.0005
 
 // Taus returns the taus to try, ascending.
 func (f *Fitter) Taus(crossValidated bool) []float64 {
+	if f.Groupings != nil {
+		return f.diagonal(crossValidated)
+	}
 	return Taus(f.Options, f.Base.Groups, crossValidated)
 }
 
@@ -127,7 +130,7 @@ func (f *Fitter) Reach() float64 { return f.Blocks.Reach(f.Options, f.Prices) }
 
 // Tune returns the cross-validation of all the fit's taus, with its baseline.
 func (f *Fitter) Tune(ctx context.Context, b Backend) (*model.CV, error) {
-	cv, err := f.CrossValidate(ctx, b, f.Taus(true))
+	cv, err := f.SearchTaus(ctx, b, f.Taus(true))
 	if err != nil {
 		return nil, err
 	}

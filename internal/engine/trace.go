@@ -18,15 +18,18 @@ func (f *Fitter) trace(path []*solve.Solution, chosen int) *model.Trace {
 	t := &model.Trace{}
 	for _, s := range path {
 		t.Lambdas = append(t.Lambdas, s.Lambda)
-		t.Common = append(t.Common, len(s.Common.Index))
-		t.Deviations = append(t.Deviations, countDeviations(s))
+		common, deviations := 0, 0
+		for _, class := range byClass(s) {
+			common, deviations = common+len(class.Common.Index), deviations+countDeviations(class)
+		}
+		t.Common, t.Deviations = append(t.Common, common), append(t.Deviations, deviations)
 	}
 	features := f.Base.Encoding.Features()
 	for _, common := range []bool{true, false} {
 		for _, term := range largestTerms(path[chosen:], common) {
 			line := model.TraceLine{Term: f.Name(term, features), Values: make([]float64, len(path))}
 			for i, s := range path {
-				line.Values[i] = coef.Effects(blockOf(s, term.Block)).At(term.Feature) / f.Base.Scales[term.Feature]
+				line.Values[i] = coef.Effects(blockOf(byClass(s)[term.Class], term.Block)).At(term.Feature) / f.Base.Scales[term.Feature]
 			}
 			t.Lines = append(t.Lines, line)
 		}
@@ -51,12 +54,16 @@ func largestTerms(path []*solve.Solution, common bool) (largest []Term) {
 	return largest
 }
 
-// A Term is a feature's coefficient in one of a fitter's blocks.
-type Term struct{ Block, Feature int }
+// A Term is a feature's coefficient in one of a fitter's blocks and columns.
+type Term struct{ Block, Feature, Class int }
 
 // Name names a term, given the features' names.
 func (f *Fitter) Name(t Term, features []string) model.Term {
-	return model.Term{Group: f.Blocks[t.Block].Label, Feature: features[t.Feature]}
+	named := model.Term{Group: f.Blocks[t.Block].Label, Feature: features[t.Feature]}
+	if len(f.Columns) > 1 {
+		named.Class = f.Columns[t.Class]
+	}
+	return named
 }
 
 // A TermValue is a term with its standardised coefficient.
@@ -67,13 +74,23 @@ type TermValue struct {
 
 // Terms returns a solution's non-zero coefficients.
 func Terms(s *solve.Solution) (found []TermValue) {
-	for b := range 1 + len(s.Deviations) {
-		block := blockOf(s, b)
-		for k, j := range block.Index {
-			found = append(found, TermValue{Term{b, int(j)}, block.Value[k]})
+	for class, own := range byClass(s) {
+		for b := range 1 + len(own.Deviations) {
+			block := blockOf(own, b)
+			for k, j := range block.Index {
+				found = append(found, TermValue{Term{b, int(j), class}, block.Value[k]})
+			}
 		}
 	}
 	return found
+}
+
+// byClass returns the solution for each of a row's linear predictors.
+func byClass(s *solve.Solution) []*solve.Solution {
+	if s.Classes == nil {
+		return []*solve.Solution{s}
+	}
+	return s.Classes
 }
 
 func blockOf(s *solve.Solution, b int) solve.Block {

@@ -4,10 +4,15 @@ import (
 	"iter"
 )
 
-// A Coefficient is one feature's effect in one group. Total is Common plus Deviation.
+// A Coefficient is one feature's effect in one group. Total is Common plus Inherited plus Deviation.
 type Coefficient struct {
 	Group, Feature           string
 	Common, Deviation, Total float64
+	// Grouping is the group's column, where there are several. Inherited sums the deviations of the groups that it is nested in.
+	Grouping  string
+	Inherited float64
+	// Class is empty unless the outcome is multinomial.
+	Class string
 }
 
 // InterceptName is the Feature of the Coefficient that holds a group's intercept.
@@ -20,20 +25,31 @@ func (p *Path) Model(i int) *Model {
 	return &m
 }
 
-// Coefficients yields, group by group, the intercept and then each feature with a common effect or a
-// deviation. A Cox model has no intercepts to list, and nor has a fit with NoIntercept.
+// Coefficients yields, class by class and then group by group, the intercept and then each feature with a common
+// effect or a deviation. A Cox model has no intercepts to list, and nor has a fit with NoIntercept.
 func (m *Model) Coefficients() iter.Seq[Coefficient] {
 	return func(yield func(Coefficient) bool) {
-		features := m.Encoding.Features()
-		for g, group := range m.Groups {
-			row := func(feature string, common, deviation float64) bool {
-				return yield(Coefficient{group.Name, feature, common, deviation, common + deviation})
-			}
-			if !m.Family.Family().Survival && !m.Options.NoIntercept && !row(InterceptName, m.Intercept, m.GroupIntercepts[g]) {
-				return
-			}
-			if !m.VisitEffects(g, func(j int, common, deviation float64) bool { return row(features[j], common, deviation) }) {
-				return
+		features, parents := m.Encoding.Features(), m.parents()
+		for k, part := range m.ByClass() {
+			for g, group := range m.Groups {
+				var ancestors []int
+				for parent := parents[g]; parent >= 0; parent = parents[parent] {
+					ancestors = append(ancestors, parent)
+				}
+				level, inherited := part.sumOver(ancestors...)
+				row := func(feature string, common, inherited, deviation float64) bool {
+					return yield(Coefficient{
+						Group: group.Name, Grouping: group.Grouping, Class: m.className(k), Feature: feature,
+						Common: common, Inherited: inherited, Deviation: deviation, Total: common + inherited + deviation,
+					})
+				}
+				if !m.Family.Family().Survival && !m.Options.NoIntercept && !row(InterceptName, part.Intercept, level, part.GroupIntercepts[g]) {
+					return
+				}
+				own := part.Deviations[g]
+				if !part.Common.VisitWith(inherited.Plus(own), func(j int, common, _ float64) bool { return row(features[j], common, inherited.At(j), own.At(j)) }) {
+					return
+				}
 			}
 		}
 	}

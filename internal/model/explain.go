@@ -24,13 +24,20 @@ type Contribution struct {
 }
 
 // Explain splits each row's linear predictor among the features, and keeps the top largest parts, or all
-// of them if top is not positive. It needs the same columns as Predict.
+// of them if top is not positive. It needs the same columns as Predict. A row's deviation sums those of all its groups.
+// A multinomial model explains each row's likeliest class, and Model.Class gives any other.
 func (m *Model) Explain(t *data.Table, top int) ([]Explanation, error) {
 	r, err := m.read(t)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := m.link(r); err != nil {
+	p, parts := &Predictions{Response: make([]float64, r.rows), Class: make([]int32, r.rows)}, m.ByClass()
+	if m.Classes == nil {
+		_, err = m.link(r)
+	} else {
+		err = m.classify(r, p)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if top <= 0 {
@@ -40,11 +47,16 @@ func (m *Model) Explain(t *data.Table, top int) ([]Explanation, error) {
 	value := m.Encoding.Lookup(r.inputs)
 	explanations := make([]Explanation, r.rows)
 	var all, largest []Contribution
+	groups := make([]int, len(r.members))
 	for i := range explanations {
 		e := &explanations[i]
-		g, last := int(r.groups[i]), -1
-		e.Base, all, largest = m.InterceptOf(g)+r.offset[i], all[:0], largest[:0]
-		m.VisitEffects(g, func(j int, common, deviation float64) bool {
+		for k := range groups {
+			groups[k] = int(r.members[k][i])
+		}
+		part, last := parts[p.Class[i]], -1
+		level, own := part.sumOver(groups...)
+		e.Base, all, largest = part.Intercept+level+r.offset[i], all[:0], largest[:0]
+		part.Common.VisitWith(own, func(j int, common, deviation float64) bool {
 			e.Base += (common + deviation) * m.Means[j]
 			distance := value(i, j) - m.Means[j]
 			if distance == 0 || math.IsNaN(distance) {

@@ -14,7 +14,8 @@ type Model struct {
 	// Outcome names the outcome column.
 	Outcome string
 	Family  outcome.Name
-	// Labels holds the two labels of a binomial outcome or a Cox status. The second is the event.
+	// Labels holds the classes of a multinomial outcome, or the two labels of a binomial outcome or a Cox status.
+	// The second of those is the event.
 	Labels []string
 	// Roles and Options are those of the fit.
 	Roles   data.Roles
@@ -24,7 +25,10 @@ type Model struct {
 	Rows    int
 	Dropped int
 	// Groups is in sorted label order. Without a group column it holds one group, with no name.
+	// With several groupings it holds the groups of each in turn, so that a row is in several.
 	Groups []Group
+	// Groupings is nil unless the groups are nested or crossed. An outer grouping comes just before its inner one.
+	Groupings []Grouping
 
 	Encoding data.Encoding
 	// Means holds each feature's training mean, which stands in for a missing value.
@@ -34,7 +38,7 @@ type Model struct {
 
 	coef.Solution
 
-	// Levels is nil unless the groups' intercepts are random levels.
+	// Levels is nil unless the groups' intercepts are random levels. Each of several Groupings has its own instead.
 	Levels *Levels
 	// Radii holds the constrained form's radii: the common part's, then each group's.
 	Radii []coef.Float
@@ -68,12 +72,20 @@ type Marks struct {
 
 // A Group describes one group of the training rows.
 type Group struct {
+	// Name is its label or, with several groupings, a path such as district=north/school=3.
 	Name string `json:"name"`
-	Rows int    `json:"rows"`
+	// Grouping, Label and Parent are empty unless there are several groupings. They hold its column, its label
+	// there, and the Name of any group that it is nested in.
+	Grouping string `json:"grouping,omitempty"`
+	Label    string `json:"label,omitempty"`
+	Parent   string `json:"parent,omitempty"`
+	Rows     int    `json:"rows"`
 	// Weight is the sum of the rows' weights.
 	Weight float64 `json:"weight"`
 	// Events counts the binomial or Cox events.
 	Events int `json:"events,omitempty"`
+	// Counts holds its rows in each class of a multinomial outcome.
+	Counts []int `json:"counts,omitempty"`
 	// LevelSE is the standard error of the group's random level, where their variance was estimated.
 	LevelSE float64 `json:"level_se,omitempty"`
 	// Adapted says that the group was added after the fit, from its own rows alone.
@@ -82,6 +94,17 @@ type Group struct {
 	Error *Estimate `json:"error,omitempty"`
 	// Baseline is nil unless the family is Cox and the group has an event, or was adapted.
 	Baseline *Baseline `json:"baseline,omitempty"`
+}
+
+// Include adds another group's rows to the counts.
+func (g *Group) Include(other Group) {
+	g.Rows, g.Weight, g.Events = g.Rows+other.Rows, g.Weight+other.Weight, g.Events+other.Events
+	if g.Counts == nil && other.Counts != nil {
+		g.Counts = make([]int, len(other.Counts))
+	}
+	for k, count := range other.Counts {
+		g.Counts[k] += count
+	}
 }
 
 // Levels says how much the groups' random levels vary, given the features.
@@ -150,6 +173,8 @@ type TraceLine struct {
 type Term struct {
 	Group   string `json:"group,omitempty"`
 	Feature string `json:"feature"`
+	// Class is empty unless the outcome is multinomial.
+	Class string `json:"class,omitempty"`
 }
 
 // A Path holds the solutions at descending lambdas, for one tau.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"example.com/riata/internal/coef"
 	"example.com/riata/internal/data"
 )
 
@@ -14,7 +15,11 @@ type Predictions struct {
 	Response []float64
 	// Link is the linear predictor, with the offset.
 	Link []float64
-	// UnseenGroup marks rows predicted from the common part alone.
+	// Class, Probabilities and Links are nil unless the outcome is multinomial. Class holds each row's likeliest, as
+	// an index into the model's Labels, and Response and Link are that class's. The other two are by class and then by row.
+	Class                []int32
+	Probabilities, Links [][]float64
+	// UnseenGroup marks rows with a group that training did not see. They take the common part, and those of their other groups.
 	UnseenGroup []bool
 	// UnseenLevel marks rows with a category that training did not see, which sets no indicator.
 	UnseenLevel []bool
@@ -26,8 +31,10 @@ type Predictions struct {
 type newRows struct {
 	rows   int
 	inputs []data.Input
-	groups []int32 // -1 for an unseen group
-	offset []float64
+	// members is as Memberships gives it, and groups is its first.
+	members [][]int32
+	groups  []int32
+	offset  []float64
 	// missing is filled in by link.
 	missing map[string]int
 }
@@ -38,18 +45,16 @@ func (m *Model) read(t *data.Table) (*newRows, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &newRows{rows: t.Rows(), groups: make([]int32, t.Rows()), offset: make([]float64, t.Rows()), missing: map[string]int{}}
+	r := &newRows{rows: t.Rows(), offset: make([]float64, t.Rows()), missing: map[string]int{}}
 	r.inputs, err = m.Encoding.Inputs(columns)
 	if err != nil {
 		return nil, err
 	}
-	if m.Roles.Group != "" {
-		k, err := columns.Find(m.Roles.Group)
-		if err != nil {
-			return nil, err
-		}
-		r.groups = data.Match(t.Column(k), m.GroupNames())
+	r.members, err = m.memberships(columns)
+	if err != nil {
+		return nil, err
 	}
+	r.groups = r.members[0]
 	if m.Roles.Offset != "" {
 		k, err := columns.Find(m.Roles.Offset)
 		if err != nil {
@@ -74,21 +79,25 @@ func (m *Model) GroupNames() []string {
 // Predict returns the model's predictions for a table's rows. It finds the features, the group and the
 // offset by name, and ignores other columns. A missing number takes its training mean.
 func (m *Model) Predict(t *data.Table) (*Predictions, error) {
+	if err := m.checkWhole(); err != nil {
+		return nil, err
+	}
 	r, err := m.read(t)
 	if err != nil {
 		return nil, err
 	}
 	p := &Predictions{Response: make([]float64, r.rows), UnseenGroup: make([]bool, r.rows), UnseenLevel: make([]bool, r.rows)}
 	p.Missing = r.missing
-	p.Link, err = m.link(r)
-	if err != nil {
+	respond := m.respond
+	if m.Classes != nil {
+		respond = m.classify
+	}
+	if err := respond(r, p); err != nil {
 		return nil, err
 	}
-	mean := m.Family.Family().Mean
-	for i, eta := range p.Link {
-		p.Response[i], p.UnseenGroup[i] = mean(eta), r.groups[i] < 0
-		if math.IsInf(p.Response[i], 0) {
-			return nil, overflow(i)
+	for _, groups := range r.members {
+		for i, g := range groups {
+			p.UnseenGroup[i] = p.UnseenGroup[i] || g < 0
 		}
 	}
 	for _, in := range r.inputs {
@@ -99,14 +108,44 @@ func (m *Model) Predict(t *data.Table) (*Predictions, error) {
 	return p, nil
 }
 
+// respond sets the predictions of a model with one linear predictor.
+func (m *Model) respond(r *newRows, p *Predictions) (err error) {
+	p.Link, err = m.link(r)
+	if err != nil {
+		return err
+	}
+	mean := m.Family.Family().Mean
+	for i, eta := range p.Link {
+		p.Response[i] = mean(eta)
+		if math.IsInf(p.Response[i], 0) {
+			return overflow(i)
+		}
+	}
+	return nil
+}
+
 func overflow(i int) error {
 	return &data.InputError{Row: i + 1, Problem: "the prediction overflows", Hint: "look for a value far outside the training data"}
 }
 
 // link returns the linear predictor of each row, with the offset.
 func (m *Model) link(r *newRows) ([]float64, error) {
-	eta := slices.Clone(r.offset)
-	for i, g := range r.groups {
+	eta, part := slices.Clone(r.offset), *m
+	for _, groups := range r.members {
+		if err := part.addEffects(r, groups, eta); err != nil {
+			return nil, err
+		}
+		part.Intercept, part.Common = 0, coef.Effects{} // the common part counts once
+	}
+	if i := slices.IndexFunc(eta, func(v float64) bool { return v-v != 0 }); i >= 0 {
+		return nil, overflow(i)
+	}
+	return eta, nil
+}
+
+// addEffects adds to eta the common part, and that of each row's group in one grouping.
+func (m *Model) addEffects(r *newRows, groups []int32, eta []float64) error {
+	for i, g := range groups {
 		eta[i] += m.InterceptOf(int(g))
 	}
 	totals := make([]float64, len(m.Groups)+1) // by group+1, so that an unseen group comes first
@@ -119,11 +158,11 @@ func (m *Model) link(r *newRows) ([]float64, error) {
 		own := active[:sort.Search(len(active), func(a int) bool { return active[a].Feature >= first[k+1] })]
 		active = active[len(own):]
 		if in.Codes != nil {
-			m.addCategory(v, in, first[k], r.groups, eta)
+			m.addCategory(v, in, first[k], groups, eta)
 			continue
 		}
 		if v.Knots != nil {
-			fault = m.addCurve(v, in, first[k], r.groups, eta)
+			fault = m.addCurve(v, in, first[k], groups, eta)
 			continue
 		}
 		for g := range totals {
@@ -132,7 +171,7 @@ func (m *Model) link(r *newRows) ([]float64, error) {
 		for _, d := range own[0].Deviations {
 			totals[d.Group+1] += d.Value
 		}
-		mean := m.Means[first[k]]
+		mean, missing := m.Means[first[k]], 0
 		for i, x := range in.Values {
 			if in.Sparse {
 				i = int(in.Rows[i])
@@ -142,15 +181,15 @@ func (m *Model) link(r *newRows) ([]float64, error) {
 					fault = data.InfiniteValue(v.Name, i)
 				}
 				x = mean
-				r.missing[v.Name]++
+				missing++
 			}
-			eta[i] += x * totals[r.groups[i]+1]
+			eta[i] += x * totals[groups[i]+1]
+		}
+		if missing > 0 {
+			r.missing[v.Name] = missing
 		}
 	}
-	if i := slices.IndexFunc(eta, func(v float64) bool { return v-v != 0 }); fault == nil && i >= 0 {
-		fault = overflow(i)
-	}
-	return eta, fault
+	return fault
 }
 
 // addCategory adds to eta the effects of a variable's indicators, the first of which is feature first.

@@ -15,9 +15,9 @@ import (
 	"example.com/riata/internal/tune"
 )
 
-// FormatVersion is the newest version of the model format. Version 2 adds curves and blends. Save writes a
-// model that has neither as version 1, which earlier releases read.
-const FormatVersion = 2
+// FormatVersion is the newest version of the model format. Version 2 adds curves and blends, and version 3
+// several groupings and further kinds of outcome. Save writes the oldest version that holds a model, for earlier releases to read.
+const FormatVersion = 3
 
 const formatName = "riata-model"
 
@@ -26,7 +26,7 @@ type formatHeader struct {
 	Version int    `json:"version"`
 }
 
-// modelFields is the stored form of versions 1 and 2. It converts to a Model, so the compiler stops any change to
+// modelFields is the stored form of versions 1 to 3. It converts to a Model, so the compiler stops any change to
 // one that is not made to the other, and a test holds every key within it. A key may be added, but never changed.
 type modelFields struct {
 	Outcome       string        `json:"outcome"`
@@ -37,6 +37,7 @@ type modelFields struct {
 	Rows          int           `json:"rows"`
 	Dropped       int           `json:"dropped,omitempty"`
 	Groups        []Group       `json:"groups"`
+	Groupings     []Grouping    `json:"groupings,omitempty"`
 	Encoding      data.Encoding `json:"encoding"`
 	Means         []float64     `json:"means"`
 	Scales        []float64     `json:"scales"`
@@ -79,6 +80,9 @@ func Load(r io.Reader) (*Model, error) {
 
 // MarshalJSON implements json.Marshaler, in the format of Save.
 func (m *Model) MarshalJSON() ([]byte, error) {
+	if err := m.checkWhole(); err != nil {
+		return nil, err
+	}
 	return json.Marshal(struct {
 		formatHeader
 		*modelFields
@@ -86,8 +90,11 @@ func (m *Model) MarshalJSON() ([]byte, error) {
 }
 
 func (m *Model) formatVersion() int {
-	if m.Blend != nil || m.Encoding.HasCurves() {
-		return FormatVersion
+	switch {
+	case m.Groupings != nil || m.Classes != nil:
+		return 3
+	case m.Blend != nil || m.Encoding.HasCurves():
+		return 2
 	}
 	return 1
 }
@@ -124,7 +131,7 @@ func (m *Model) UnmarshalJSON(text []byte) error {
 
 // check holds a loaded model to the shapes that its users index by.
 func (m *Model) check() error {
-	features, groups := m.Encoding.Width(), len(m.Groups)
+	features, groups, parts := m.Encoding.Width(), len(m.Groups), append(m.ByClass(), m)
 	for _, part := range []struct {
 		name  string
 		sound bool
@@ -133,10 +140,14 @@ func (m *Model) check() error {
 		{"knots", each.All(m.Encoding, func(v data.Variable) bool { return v.Knots == nil || v.Levels == nil && curve.Knots(v.Knots).Valid() })},
 		{"blend", m.Blend == nil || m.CV != nil && len(m.Blend.Taus) == len(m.Blend.Lambdas)},
 		{"means or scales", len(m.Means) == features && len(m.Scales) == features},
-		{"groups", groups > 0 && len(m.GroupIntercepts) == groups && len(m.Deviations) == groups},
-		{"common effects", m.Common.Within(features)},
-		{"deviations", each.All(m.Deviations, func(e coef.Effects) bool { return e.Within(features) })},
-		{"levels", m.Levels == nil || min(m.Levels.Rho, m.Levels.Variance, m.Levels.Noise) >= 0},
+		{"classes", m.Family.Family() != nil && m.checkWhole() == nil && (m.Family.Family().Columns == nil) == (m.Classes == nil) && (m.Classes == nil || len(m.Classes) > 1)},
+		{"groups", groups > 0 && each.All(parts, func(p *Model) bool { return len(p.GroupIntercepts) == groups && len(p.Deviations) == groups })},
+		{"groupings", m.soundGroupings()},
+		{"common effects", each.All(parts, func(p *Model) bool { return p.Common.Within(features) })},
+		{"deviations", each.All(parts, func(p *Model) bool {
+			return each.All(p.Deviations, func(e coef.Effects) bool { return e.Within(features) })
+		})},
+		{"levels", m.Levels.sound()},
 		{"baselines", each.All(m.Groups, func(g Group) bool { return g.Baseline == nil || g.Baseline.sound() })},
 		{"cross-validation", m.CV == nil || m.CV.sound()},
 		{"evidence", m.Evidence == nil || m.Evidence.sound()},

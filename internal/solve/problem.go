@@ -85,7 +85,9 @@ type Solution struct {
 	GroupIntercepts []float64
 	Common          Block
 	// Deviations is nil where the Problem has none.
-	Deviations      []Block
+	Deviations []Block
+	// Classes is nil unless a row has several linear predictors. It holds the coefficients of each, in place of those above.
+	Classes         []*Solution
 	Loss, Objective float64
 	// Gap is the duality gap over the null objective, or, where no gap exists, the largest violation
 	// of the optimality conditions over the largest null gradient.

@@ -17,17 +17,19 @@ type Description struct {
 	Blocks Blocks
 	// Columns names the linear predictors that a row has.
 	Columns []string
+	// Lower and Upper hold the limits of each feature's effects, on the original scale. They are nil if there are none.
+	Lower, Upper []float64
 }
 
-// IsArrow reports whether there is one column, a block of all rows, and then a block for each group in turn.
-// The Hessian is then an arrow, which the solvers rely on.
+// IsArrow reports whether there is one column, a block of all rows, then a block for each group in turn, and no limit.
+// The Hessian is then an arrow, which the fastest solvers rely on.
 func (p *Description) IsArrow() bool {
 	for g, b := range p.Blocks[1:] {
-		if !slices.Equal(b.Groups, []int{g}) {
+		if len(b.Groups) != 1 || b.Groups[0] != g {
 			return false
 		}
 	}
-	return len(p.Columns) == 1 && p.Blocks[0].Groups == nil
+	return len(p.Columns) == 1 && p.Blocks[0].Groups == nil && p.Lower == nil
 }
 
 // A Block is a set of rows with coefficients, a weight and a structure. A row's effects are the sum of those
@@ -36,6 +38,8 @@ type Block struct {
 	// Groups lists the groups whose rows it holds, and is nil for all rows.
 	Groups []int
 	Label  string
+	// Grouping is the index of its grouping, where there are several.
+	Grouping int
 	// Factors scales each feature's penalty: 0 frees it, and Inf leaves it out. Nil is all 1.
 	Factors []float64
 	// Structure is nil where the fit is the plain lasso or elastic net.
@@ -50,8 +54,8 @@ func (b *Block) Factor(j int) float64 {
 	return b.Factors[j]
 }
 
-// Blocks lists a problem's blocks: first the block of all rows, and then one for each group. Without a group
-// column there is one group, with no label.
+// Blocks lists a problem's blocks: first the block of all rows, and then one for each group of each grouping.
+// Without a group column there is one group, with no label.
 type Blocks []Block
 
 // Grouped reports whether there is a group column.

@@ -24,6 +24,10 @@ type Options struct {
 	// Taus holds the prices of a deviation to choose among; Inf allows none. The default is 0.5, 1, 2, 4
 	// and Inf under cross-validation, and otherwise 1.
 	Taus []coef.Float `json:"taus,omitempty"`
+	// TausBy replaces Taus for some groupings, by their columns. Each grouping has a tau of its own in any case.
+	TausBy map[string][]coef.Float `json:"taus_by,omitempty"`
+	// Together selects a feature for all of a multinomial outcome's classes at once, in the common part and in each group.
+	Together bool `json:"together,omitempty"`
 	// Ridge is 1-alpha of the elastic net: a feature's penalty is (1-Ridge)*|b| + Ridge*b*b/(2*Unit).
 	Ridge float64 `json:"ridge,omitempty"`
 	// Unit divides every quadratic penalty. Under squared loss the default is the outcome's standard
@@ -45,12 +49,16 @@ type Options struct {
 	Factors []Factor `json:"factors,omitempty"`
 	// Unpenalized holds patterns for features whose common effect is free. Their deviations are not.
 	Unpenalized []string `json:"unpenalized,omitempty"`
+	// Limits bounds features' effects. A later entry wins.
+	Limits []Limit `json:"limits,omitempty"`
 	// GroupWeights replaces s_g in the penalty, by group label. If given, it must name every group.
 	GroupWeights map[string]float64 `json:"group_weights,omitempty"`
 	// GroupIntercepts is how a_g is treated. The default is Random.
 	GroupIntercepts Intercepts `json:"group_intercepts,omitempty"`
 	// Rho, if set, fixes the variance of random group levels over the noise's. By default it is estimated.
 	Rho *float64 `json:"rho,omitempty"`
+	// RhoBy replaces Rho for some groupings, by their columns.
+	RhoBy map[string]float64 `json:"rho_by,omitempty"`
 	// NoIntercept drops a0, a_g and the centring, and means nothing to Cox. NoStandardize drops the scaling.
 	NoIntercept   bool `json:"no_intercept,omitempty"`
 	NoStandardize bool `json:"no_standardize,omitempty"`

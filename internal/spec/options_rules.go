@@ -12,7 +12,11 @@ import (
 
 // CrossValidates reports whether Fit has a choice to make.
 func CrossValidates(o Options) bool {
-	return o.Blend || o.Radii == nil && (len(o.Lambdas) != 1 || len(o.Taus) > 1)
+	several := len(o.Taus) > 1
+	for _, own := range o.TausBy {
+		several = several || len(own) > 1
+	}
+	return o.Blend || o.Radii == nil && (len(o.Lambdas) != 1 || several)
 }
 
 // ExtendsPath reports whether the path's end is the default, and so may move.

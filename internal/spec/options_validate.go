@@ -53,6 +53,7 @@ func (o Options) Validate() error {
 	return cmp.Or(
 		refuse(o.EventLabel != "" && !f.HasEvents(), "event_label", "an event label needs the binomial or cox family"),
 		refuse(o.Ties == Breslow && !f.Survival, "ties", "a rule for ties needs the cox family"),
+		refuse(o.Together && f.Columns == nil, "together", "selecting for all classes together needs the multinomial family"),
 		oneOf("ties", o.Ties, Efron, Breslow),
 		oneOf("group_intercepts", o.GroupIntercepts, Random, Shrunk, Free, None),
 		refuse(o.Rho != nil && (o.GroupIntercepts != Random || o.NoIntercept || f.Survival), "rho", "rho needs random group intercepts"),
@@ -77,6 +78,8 @@ func (o Options) Validate() error {
 		require("threads", "the number of threads must not be negative", between(0, math.MaxInt), o.Threads),
 		o.validateStructuring(),
 		o.validateCurves(),
+		o.validateLimits(),
+		o.validateByGrouping(),
 	)
 }
 

@@ -136,4 +136,6 @@ type Curve struct {
 	// Folds is 0 if every fold was scored. Otherwise the curve was clearly beaten on so many, and is drawn at its
 	// distance from the best curve on those.
 	Folds int `json:"folds,omitempty"`
+	// Taus is nil unless there are several groupings. It holds the tau of each, and Tau is their harmonic mean.
+	Taus []coef.Float `json:"taus,omitempty"`
 }

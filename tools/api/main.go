@@ -26,12 +26,12 @@ import (
 // offered lists, by package, what users are given. A type comes with its constants, and with the methods
 // that follow its dots. Public=Internal renames one.
 var offered = map[string]string{
-	"coef": "Float Inf Solution Effects.At",
-	"data": "Table.Rows Column.IsText.Len Declaration Sparse Roles.Resolve Encoding.Features.Width.Encode Variable " +
+	"coef": "Float Inf Solution Class Effects.At",
+	"data": "Table.Rows Column.IsText.Len Declaration Sparse Roles.Resolve.GroupColumns Encoding.Features.Width.Encode Variable " +
 		"InputError Note NoteKind MissingLevel MaxLevels",
 	"outcome": "Family=Name Score.HigherIsBetter",
-	"spec":    "Options.Validate.WithDefaults Factor Ties Intercepts Rule Progress Structuring Structure.Penalty Solver Estimator",
-	"model": "Model.Predict.PredictionNotes.Survival.Explain.Coefficients.Effects.RatioName.Curves.Curve.Trends.Save Path.Model Marks Group Levels Baseline Estimate CV Trace TraceLine Term " +
+	"spec":    "Options.Validate.WithDefaults Factor Limit Ties Intercepts Rule Progress Structuring Structure.Penalty Solver Estimator",
+	"model": "Model.Predict.PredictionNotes.Survival.Explain.Coefficients.Effects.RatioName.Curves.Curve.Trends.GroupColumns.Lineage.Memberships.Class.ByClass.Save Path.Model Marks Group Grouping Levels Baseline Estimate CV Trace TraceLine Term " +
 		"Predictions Explanation Contribution Coefficient InterceptName FormatVersion Ambiguity AmbiguityReason " +
 		"FeatureCurve Trend Blend Half Variances Comparison Method MethodResult StabilityResult TermFrequency " +
 		"Evidence.ByTerm TermEvidence Support FewestRows Inference Interval Confidence IntervalMethod GroupTest RowFits Effect OtherLevels " +

@@ -77,6 +77,7 @@ func (l *Layout) newJob(k int, r *outcome.Response, o spec.Options, folds bool) 
 	d := l.Data
 	j = &Job{Layout: l, Response: r}
 	s.Base = model.Model{Outcome: r.Name, Labels: r.Labels, Roles: d.Roles, Encoding: d.Encoding, Notes: d.Notes, Groups: l.groups(r)}
+	s.Groupings = d.Groupings
 	for i := range d.Rows {
 		if !d.HasOutcome(k, i) {
 			s.Base.Dropped++
@@ -121,10 +122,18 @@ func (l *Layout) groups(r *outcome.Response) []model.Group {
 	for g := range groups {
 		group := &groups[g]
 		group.Name = l.Labels[g]
+		if r.Family.Columns != nil {
+			group.Counts = make([]int, len(r.Labels))
+		}
 		for i := l.Starts[g]; i < l.Starts[g+1]; i++ {
-			if r.Weights[i] > 0 {
-				group.Rows++
-				group.Weight += r.Weights[i]
+			if r.Weights[i] == 0 {
+				continue
+			}
+			group.Rows++
+			group.Weight += r.Weights[i]
+			if group.Counts != nil {
+				group.Counts[r.Class(i)]++
+			} else {
 				group.Events += r.Class(i)
 			}
 		}

@@ -30,7 +30,7 @@ func (l *Layout) MomentsJob(ctx context.Context, k int, r *outcome.Response, o s
 // worthReducing estimates whether a fit is faster from moments, and whether they take no more memory
 // than the rows.
 func (l *Layout) worthReducing(o spec.Options, crossValidated bool) bool {
-	if !engine.Reducible(o) || l.Data.Dense == nil {
+	if !engine.Reducible(o) || l.Data.Dense == nil || l.Data.Groupings != nil || o.Limits != nil {
 		return false
 	}
 	folds := 1

@@ -23,7 +23,7 @@ func (l *Layout) GroupData() func(g int) *data.Data {
 			Fold: column(d.Fold), Cluster: column(d.Cluster), Event: column(d.Event),
 			Weights: each.Pick(d.Weights, rows), Offset: each.Pick(d.Offset, rows), Entry: each.Pick(d.Entry, rows),
 		}
-		own.Roles.Group = ""
+		own.Roles.Group, own.Roles.Crossed = "", nil
 		stored := d.DenseRows(rows)
 		for _, values := range d.Dense {
 			own.Dense = append(own.Dense, each.Pick(values, stored))
