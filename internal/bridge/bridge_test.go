@@ -128,11 +128,11 @@ func TestPathIsGos(t *testing.T) {
 }
 
 func TestAWarningNamesItsOutcomesUnlessItConcernsAll(t *testing.T) {
-	got := warningsOfAll([]*fitted{
+	got := newFittedOutcomes([]*fitted{
 		{Outcome: "a", Warnings: []string{"All.", "Two."}},
 		{Outcome: "b", Warnings: []string{"One.", "All."}},
 		{Outcome: "c", Warnings: []string{"All.", "Two."}},
-	})
+	}).Warnings
 	if want := []string{"All.", `Outcomes "a", "c": Two.`, `Outcome "b": One.`}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

@@ -21,28 +21,32 @@ type fileRequest struct {
 // writing is held while a temporary file exists, so that exit leaves none behind.
 var writing sync.Mutex
 
-func (r *fileRequest) write(fill func(io.Writer, *riata.Model) error) (any, error) {
-	m, err := r.model()
-	if err != nil {
-		return nil, err
-	}
+func (r *fileRequest) write(fill func(io.Writer) error) (any, error) {
 	if atomicfile.IsStandardOutput(r.File) {
 		return nil, fileError{fmt.Errorf("%s is the riata program's own standard output, not yours; name a file", r.File)}
 	}
 	writing.Lock()
 	defer writing.Unlock()
-	if err := atomicfile.Write(r.File, 0o666, func(w io.Writer) error { return fill(w, m) }); err != nil {
+	if err := atomicfile.Write(r.File, 0o666, fill); err != nil {
 		return nil, fileError{err}
 	}
 	return nil, nil
 }
 
 func save(_ context.Context, r *fileRequest) (any, error) {
-	return r.write(func(w io.Writer, m *riata.Model) error { return m.Save(w) })
+	m, err := r.model()
+	if err != nil {
+		return nil, err
+	}
+	return r.write(m.Save)
 }
 
 func writeReport(_ context.Context, r *fileRequest) (any, error) {
-	return r.write(func(w io.Writer, m *riata.Model) error { return report.Write(w, m) })
+	models, err := r.models()
+	if err != nil {
+		return nil, err
+	}
+	return r.write(func(w io.Writer) error { return report.Write(w, models...) })
 }
 
 func load(_ context.Context, r *fileRequest) (*fitted, error) {

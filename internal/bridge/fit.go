@@ -14,6 +14,14 @@ type fittedOutcomes struct {
 	Warnings []string
 }
 
+func newFittedOutcomes(models []*fitted) *fittedOutcomes {
+	var all outcomeWarnings
+	for _, m := range models {
+		all.add(m.Outcome, m.Warnings)
+	}
+	return &fittedOutcomes{models, all.texts()}
+}
+
 func fit(ctx context.Context, p *struct {
 	problem
 	// BothRules asks for the model of the rule that did not select, too, since a saved fit cannot solve it.
@@ -35,7 +43,7 @@ func fit(ctx context.Context, p *struct {
 	if err != nil {
 		return nil, err
 	}
-	return &fittedOutcomes{models, warningsOfAll(models)}, nil
+	return newFittedOutcomes(models), nil
 }
 
 // fitted describes a model of the problem, which keeps the problem's marks for new rows.
@@ -75,32 +83,39 @@ func (p *problem) otherRule(ctx context.Context, d *riata.Data, o riata.Options,
 	return p.fitted(m)
 }
 
-func compare(ctx context.Context, p *problem) (*fitted, error) {
+func compare(ctx context.Context, p *problem) (*fittedOutcomes, error) {
 	return analyse(p, func(m *riata.Model, d *riata.Data, o riata.Options) (err error) {
 		m.Comparison, err = riata.Compare(ctx, d, o)
 		return err
 	})
 }
 
-func stability(ctx context.Context, p *problem) (*fitted, error) {
+func stability(ctx context.Context, p *problem) (*fittedOutcomes, error) {
 	return analyse(p, func(m *riata.Model, d *riata.Data, o riata.Options) (err error) {
 		m.Stability, err = riata.Stability(ctx, d, o)
 		return err
 	})
 }
 
-// analyse keeps an analysis in a model with no solution, so that it is stored, summarised and
+// analyse keeps each outcome's analysis in a model with no solution, so that it is stored, summarised and
 // reported as any model is.
-func analyse(p *problem, run func(*riata.Model, *riata.Data, riata.Options) error) (*fitted, error) {
+func analyse(p *problem, run func(*riata.Model, *riata.Data, riata.Options) error) (*fittedOutcomes, error) {
 	d, o, err := p.prepare()
 	if err != nil {
 		return nil, err
 	}
-	m := report.Holder(d, o)
-	if err := run(m, d, o); err != nil {
-		return nil, err
+	results := make([]*fitted, len(d.Outcomes))
+	for k := range results {
+		m := report.Holder(d.Outcome(k), o)
+		if err := run(m, d.Outcome(k), o); err != nil {
+			return nil, err
+		}
+		results[k], err = newFitted(m)
+		if err != nil {
+			return nil, err
+		}
 	}
-	return newFitted(m)
+	return newFittedOutcomes(results), nil
 }
 
 // attach returns the model with the results of analyses, so that they are saved and reported with it.

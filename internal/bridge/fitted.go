@@ -1,15 +1,11 @@
 package bridge
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"example.com/riata"
 	"example.com/riata/internal/bridge/message"
 	"example.com/riata/internal/engine"
-	"example.com/riata/internal/names"
 )
 
 // fitted is a model's state, and those facts about it that are cheap to send.
@@ -71,33 +67,4 @@ func newFitted(m *riata.Model) (*fitted, error) {
 		}
 	}
 	return f, nil
-}
-
-func warnings(notes []riata.Note) []string {
-	texts := make([]string, len(notes))
-	for i, note := range notes {
-		texts[i] = note.Text
-	}
-	return texts
-}
-
-// warningsOfAll gives each of the models' warnings once, after its outcomes unless it concerns them all.
-func warningsOfAll(models []*fitted) []string {
-	texts := []string{}
-	outcomes := map[string][]string{}
-	for _, m := range models {
-		for _, text := range m.Warnings {
-			if outcomes[text] == nil {
-				texts = append(texts, text)
-			}
-			outcomes[text] = append(outcomes[text], strconv.Quote(m.Outcome))
-		}
-	}
-	for i, text := range texts {
-		concerned := outcomes[text]
-		if len(concerned) < len(models) {
-			texts[i] = fmt.Sprintf("%s %s: %s", names.Plural(len(concerned), "Outcome", "Outcomes"), strings.Join(concerned, ", "), text)
-		}
-	}
-	return texts
 }

@@ -2,7 +2,6 @@ package bridge
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"sort"
@@ -155,40 +154,6 @@ func modelAt(flat *returnedPath, base *riata.Model, i int) (*riata.Model, error)
 		return nil, errDamagedState
 	}
 	return (&riata.Path{Base: *base, Solutions: []riata.Solution{s}}).Model(0), nil
-}
-
-// source names the models that a request is about: one, or those At some lambdas of a path.
-type source struct {
-	State state
-	Path  *returnedPath
-	At    []int
-}
-
-func (s *source) models() ([]*riata.Model, error) {
-	if s.Path == nil {
-		m, err := unpack(s.State)
-		if err == nil && len(m.Deviations) != len(m.Groups) { // the base of a path
-			err = errDamagedState
-		}
-		return []*riata.Model{m}, err
-	}
-	base, err := unpack(s.Path.State)
-	if err == nil && len(s.At) == 0 {
-		err = errors.New("no lambda is chosen")
-	}
-	models := make([]*riata.Model, len(s.At))
-	for k := 0; k < len(models) && err == nil; k++ {
-		models[k], err = modelAt(s.Path, base, s.At[k])
-	}
-	return models, err
-}
-
-func (s *source) model() (*riata.Model, error) {
-	models, err := s.models()
-	if err != nil {
-		return nil, err
-	}
-	return models[0], nil
 }
 
 // pick returns one model of a path.

@@ -21,6 +21,7 @@ type newRows struct {
 	X     matrix
 	Roles struct{ Groups, Offset *column }
 	Link  bool      // predict: on the scale of the linear predictor
+	Class bool      // predict: the likeliest label
 	Times []float64 // survival
 	Top   int       // explain
 }
@@ -142,7 +143,9 @@ func repeated[S ~[]E, E any](s S, times int) S {
 
 // values is a matrix of results, one row or column after another.
 type values struct {
-	Values   message.Deferred[float64]
+	Values message.Deferred[float64]
+	// Labels is what the values index, where they are classes.
+	Labels   []string
 	Warnings []string
 }
 
@@ -152,25 +155,52 @@ func predict(_ context.Context, r *newRows) (*values, error) {
 	if err != nil {
 		return nil, err
 	}
-	columns := make([][]float64, len(models))
-	var p *riata.Predictions
+	var (
+		reply   values
+		columns [][]float64
+		all     outcomeWarnings
+	)
 	for k, m := range models {
-		p, err = m.Predict(t)
+		p, err := m.Predict(t)
 		if err != nil {
 			return nil, err
 		}
-		columns[k] = p.Response
-		if r.Link {
-			columns[k] = p.Link
+		switch {
+		case r.Class && !m.Family.Family().Labelled:
+			return nil, &riata.InputError{Problem: "only a fit to labels has classes"}
+		case r.Class:
+			columns = append(columns, likeliest(p, len(reply.Labels)))
+			reply.Labels = append(reply.Labels, m.Labels...)
+		case r.Link:
+			columns = append(columns, p.Link)
+		default:
+			columns = append(columns, p.Response)
+		}
+		if r.Path == nil || k == len(models)-1 { // a path's last model has the most effects to warn of
+			all.add(m.Outcome, predictionWarnings(p))
 		}
 	}
-	return &values{
-		Values: joined(r.X.Rows, len(models), func(k int) []float64 { return columns[k] }),
-		Warnings: slices.Concat(
-			warnings(model.MissingNote(p.Missing, r.X.Rows)),
-			flagged(p.UnseenGroup, "Rows of a group that training did not see were predicted from the common part alone"),
-			flagged(p.UnseenLevel, "Rows with a category that training did not see were predicted with none of its indicators")),
-	}, nil
+	reply.Values = joined(r.X.Rows, len(columns), func(k int) []float64 { return columns[k] })
+	reply.Warnings = all.texts()
+	return &reply, nil
+}
+
+// likeliest returns the index of each row's likeliest label, counted from first.
+func likeliest(p *riata.Predictions, first int) []float64 {
+	classes := slices.Repeat([]float64{float64(first)}, len(p.Link))
+	for i, logOdds := range p.Link {
+		if logOdds > 0 {
+			classes[i]++
+		}
+	}
+	return classes
+}
+
+func predictionWarnings(p *riata.Predictions) []string {
+	return slices.Concat(
+		warnings(model.MissingNote(p.Missing, len(p.Link))),
+		flagged(p.UnseenGroup, "Rows of a group that training did not see were predicted from the common part alone"),
+		flagged(p.UnseenLevel, "Rows with a category that training did not see were predicted with none of its indicators"))
 }
 
 // survival returns each row's curve in turn.
@@ -194,20 +224,6 @@ func survival(_ context.Context, r *newRows) (*values, error) {
 		Values:   joined(len(r.Times), len(curves), func(i int) []float64 { return curves[i] }),
 		Warnings: flagged(lacking, "Rows of a group with no event in training have no survival curve"),
 	}, nil
-}
-
-// flagged words a warning about the marked rows, if there are any.
-func flagged(rows []bool, what string) []string {
-	count := 0
-	for _, marked := range rows {
-		if marked {
-			count++
-		}
-	}
-	if count == 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("%s: %d of %d, first row %d.", what, count, len(rows), slices.Index(rows, true)+1)}
 }
 
 type contribution struct {

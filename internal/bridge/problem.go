@@ -14,6 +14,10 @@ type problem struct {
 	Y       []column
 	Roles   roles
 	Options options
+	// Only, if given, names those of the outcomes to fit. The others are still no features.
+	Only []string
+	// Single refuses a pattern that names several outcomes, before any is fitted.
+	Single bool
 }
 
 // roles holds the arguments that give a value for each row.
@@ -33,6 +37,9 @@ type options struct {
 	Standardize, Intercept *bool
 	// PenaltyFactors holds a factor for each column of x.
 	PenaltyFactors []riata.Float
+	// Exclude lists columns that get no effect, by name or glob, and ExcludeAt by their numbers from x's First.
+	Exclude   []string
+	ExcludeAt []int
 	// RadiusGroups names the group of each radius after the first, where the caller named them.
 	RadiusGroups []string
 }
@@ -46,7 +53,7 @@ func (p *problem) prepare() (*riata.Data, riata.Options, error) {
 	if err != nil {
 		return nil, riata.Options{}, err
 	}
-	o, err := p.Options.resolve(t.names[:p.X.Width])
+	o, err := p.Options.resolve(t.names[:p.X.Width], p.X.First)
 	if err != nil {
 		return nil, o, err
 	}
@@ -54,7 +61,19 @@ func (p *problem) prepare() (*riata.Data, riata.Options, error) {
 		Drop: p.Options.Drop, Categorical: p.Options.Categorical, Reference: p.Options.Reference, Literal: p.Options.Literal,
 		IndependentRows: p.Options.IndependentRows,
 	})
-	if err == nil && p.Options.RadiusGroups != nil {
+	if err != nil {
+		return nil, o, err
+	}
+	if p.Only != nil {
+		d.Outcomes = slices.DeleteFunc(d.Outcomes, func(y riata.Column) bool { return !slices.Contains(p.Only, y.Name) })
+	}
+	if len(d.Outcomes) == 0 {
+		return nil, o, &riata.InputError{Problem: "none of these outcomes was fitted"}
+	}
+	if p.Single && len(d.Outcomes) > 1 {
+		return nil, o, &riata.InputError{Problem: fmt.Sprintf("y names %d columns", len(d.Outcomes)), Hint: "use fit_each"}
+	}
+	if p.Options.RadiusGroups != nil {
 		o.Radii, err = sortRadii(o.Radii, p.Options.RadiusGroups, d.Group.Levels)
 	}
 	if err == nil {
@@ -135,7 +154,7 @@ func refuseNamesakes(outcomes []column, features riata.Encoding) error {
 	return nil
 }
 
-func (given *options) resolve(columns []string) (riata.Options, error) {
+func (given *options) resolve(columns []string, first int) (riata.Options, error) {
 	o := given.Options
 	fault := func(setting, format string, args ...any) (riata.Options, error) {
 		return o, &riata.InputError{Problem: fmt.Sprintf(format, args...), Setting: setting}
@@ -165,6 +184,16 @@ func (given *options) resolve(columns []string) (riata.Options, error) {
 		if factor != 1 {
 			o.Factors = append(o.Factors, riata.Factor{Match: columns[k], Factor: factor})
 		}
+	}
+	excluded := given.Exclude
+	for _, k := range given.ExcludeAt {
+		if k < first || k >= first+len(columns) {
+			return fault("exclude", "there is no column %d among the %d, which count from %d", k, len(columns), first)
+		}
+		excluded = append(excluded, columns[k-first])
+	}
+	for _, pattern := range excluded {
+		o.Factors = append(o.Factors, riata.Factor{Match: pattern, Factor: riata.Inf})
 	}
 	return o, nil
 }

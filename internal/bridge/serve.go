@@ -28,7 +28,7 @@ import (
 )
 
 // Protocol changes whenever a package of one version cannot talk to a program of another.
-const Protocol = 2
+const Protocol = 3
 
 // The signals.
 const (

@@ -19,12 +19,13 @@ if TYPE_CHECKING:
     )
     from ._fitting import compare, constrained, fit, fit_each, path, stability
     from ._model import Model, load
+    from ._outcomes import Comparisons, Models, Stabilities
     from ._path import Path
 else:
 
     def __getattr__(name: str) -> object:
         # Imports wait until they are needed: the command line needs none, and the functions no scikit-learn.
-        for part in ("_errors", "_child", "_model", "_fitting", "_estimators") if name in __all__ else ():
+        for part in ("_errors", "_child", "_model", "_outcomes", "_fitting", "_estimators") if name in __all__ else ():
             if value := getattr(import_module(f".{part}", __name__), name, None):
                 return globals().setdefault(name, value)
         raise AttributeError(f"module 'riata' has no attribute {name!r}")
@@ -37,12 +38,14 @@ __all__ = [
     "Classifier",
     "ClassifierCV",
     "Comparison",
+    "Comparisons",
     "ConvergenceError",
     "CoxRegressor",
     "CoxRegressorCV",
     "FileError",
     "InputError",
     "Model",
+    "Models",
     "Path",
     "PoissonRegressor",
     "PoissonRegressorCV",
@@ -50,6 +53,7 @@ __all__ = [
     "RegressorCV",
     "RiataError",
     "RiataWarning",
+    "Stabilities",
     "Stability",
     "compare",
     "constrained",

@@ -18,7 +18,7 @@ from ._cores import unpinned
 from ._errors import ARGUMENTS, ConvergenceError, FileError, InputError, RiataError, RiataWarning
 from ._program import program
 
-_PROTOCOL = 2
+_PROTOCOL = 3
 _RESERVE, _CALL, _RELEASE, _WORKING, _READY = range(1, 6)
 _ORDER, _ANSWER = struct.Struct("=qq"), struct.Struct("=qqq")
 _ERRORS = {"input": InputError, "convergence": ConvergenceError, "file": FileError}

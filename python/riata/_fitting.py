@@ -10,18 +10,23 @@ from numpy.typing import ArrayLike
 
 from ._analyses import Comparison, Stability
 from ._child import call, warn
-from ._errors import InputError
 from ._inputs import Matrix, Named, Record, Role, is_frame, problem, table
 from ._model import Model
+from ._outcomes import Models
 from ._path import Path
 
 Family: TypeAlias = Literal["gaussian", "binomial", "poisson", "cox"]
 
 
-def _run(method: str, X: Matrix, y: Role, settings: Record, **more: object) -> Record:
-    reply: Record = call(method, **problem(X, [y], settings), **more)
+def _run(method: str, request: Record) -> Record:
+    reply: Record = call(method, **request)
     warn(reply["warnings"])
     return reply
+
+
+def _run_on_one(method: str, X: Matrix, y: Role, settings: Record) -> Record:
+    found: Record = _run(method, {**problem(X, [y], settings), "single": True})["models"][0]
+    return found
 
 
 def fit(
@@ -47,11 +52,10 @@ def fit(
             options such as `folds`, `seed`, `select`, `alpha`, `rho`, `reference`, `missing`, `literal` and `tol`.
     """
     settings.update(blend=blend, smooth=smooth)
-    (model,) = _fit_each(X, [y], dict(settings, groups=groups, family=family, lambdas=lambdas, tau=tau), single=True)
-    return model
+    return Model(_run_on_one("fit", X, y, dict(settings, groups=groups, family=family, lambdas=lambdas, tau=tau)))
 
 
-def fit_each(X: Matrix, Y: Matrix | Sequence[str] | str, groups: Role = None, **settings: Any) -> dict[str, Model]:
+def fit_each(X: Matrix, Y: Matrix | Sequence[str] | str, groups: Role = None, **settings: Any) -> Models:
     """Fit several outcomes in one run, each as `fit` would, and return the models by outcome.
 
     Y is a frame of outcomes, or names or globs of columns of X. Each may miss different rows.
@@ -65,16 +69,9 @@ def fit_each(X: Matrix, Y: Matrix | Sequence[str] | str, groups: Role = None, **
         outcomes = [Named(str(name), values) for name, values in _frames.columns(Y)]
     else:
         outcomes = [Y] if isinstance(Y, str) else [*cast(Sequence[Role], Y)]
-    models = _fit_each(X, outcomes, dict(settings, groups=groups), single=False)
-    return {model.outcome: model for model in models}
-
-
-def _fit_each(X: Matrix, outcomes: Sequence[Role | Named], settings: Record, *, single: bool) -> list[Model]:
-    reply = call("fit", **problem(X, outcomes, settings))
-    models = [Model(fitted) for fitted in reply["models"]]
-    if single and len(models) > 1:
-        raise InputError(f"y names {len(models)} columns; use fit_each")
-    warn(reply["warnings"])
+    request = problem(X, outcomes, dict(settings, groups=groups))
+    models = Models({fitted["outcome"]: Model(fitted) for fitted in _run("fit", request)["models"]})
+    models._problem = request
     return models
 
 
@@ -94,7 +91,7 @@ def path(
     """Solve each lambda exactly, with no cross-validation. The arguments are `fit`'s."""
     settings.update(groups=groups, family=family, lambdas=lambdas, tau=tau)
     settings.update(standardize=standardize, intercept=intercept, tol=tol)
-    return Path(_run("path", X, y, settings, as_given=True))
+    return Path(_run("path", {**problem(X, [y], settings), "as_given": True}))
 
 
 def constrained(
@@ -122,7 +119,7 @@ def constrained(
 
 def compare(X: Matrix, y: Role, groups: Role, **settings: Any) -> Comparison:
     """Ask whether sharing beats pooled and separate fits on held-out rows. The arguments are `fit`'s."""
-    return Comparison(_run("compare", X, y, dict(settings, groups=groups)))
+    return Comparison(_run_on_one("compare", X, y, dict(settings, groups=groups)))
 
 
 def stability(X: Matrix, y: Role, groups: Role = None, **settings: Any) -> Stability:
@@ -130,4 +127,4 @@ def stability(X: Matrix, y: Role, groups: Role = None, **settings: Any) -> Stabi
 
     The arguments are `fit`'s, with `resamples`, `threshold` and `false_selections`.
     """
-    return Stability(_run("stability", X, y, dict(settings, groups=groups)))
+    return Stability(_run_on_one("stability", X, y, dict(settings, groups=groups)))

@@ -36,10 +36,11 @@ def _is_series(value: object) -> TypeGuard[pd.Series[Any]]:
     return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].Series)
 
 
-def table(columns: Any) -> pd.DataFrame:
+def table(columns: Any, rows_of: object = None) -> pd.DataFrame:
+    """A frame of results. Those with a row for each of a pandas frame's take its index."""
     import pandas as pd
 
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns, index=rows_of.index if isinstance(rows_of, pd.DataFrame) else None)
 
 
 def matrix(X: Matrix, names: Sequence[str] | None = None) -> Record:
@@ -138,6 +139,8 @@ def _options(given: Record) -> Record:
         if options.get(name) is not None:
             marks = options[name]
             options[name] = [label(mark) for mark in ([marks] if np.isscalar(marks) else marks)]
+    if options.get("exclude") is not None:
+        options.update(_excluded(options["exclude"]))
     if options.get("event_label") is not None:
         options["event_label"] = label(options["event_label"])
     if isinstance(options.get("reference"), Mapping):
@@ -149,6 +152,14 @@ def _options(given: Record) -> Record:
     if isinstance(factors, Mapping):
         options["factors"] = {"match": [label(key) for key in factors], "factor": list(factors.values())}
     return options
+
+
+def _excluded(columns: Any) -> Record:
+    """Columns given by name, by position or by a mask."""
+    given = np.atleast_1d(columns)
+    if given.dtype.kind not in NUMERIC:
+        return {"exclude": given}
+    return {"exclude": None, "exclude_at": np.flatnonzero(given) if given.dtype.kind == "b" else given}
 
 
 def _is_keyed(option: str, value: object) -> bool:
@@ -167,6 +178,11 @@ def problem(X: Matrix, outcomes: Sequence[Role | Named], settings: Record) -> Re
     x = matrix(X, options.pop("feature_names", None))
     roles = {role: column(role, options.pop(role, None), X) for role in _ROLES}
     return {"x": x, "y": [column("y", y, X) for y in outcomes], "roles": roles, "options": _options(options)}
+
+
+def with_options(request: Record, settings: Record) -> Record:
+    """The request with some of its options replaced."""
+    return {**request, "options": {**request["options"], **_options(settings)}}
 
 
 def new_rows(X: Matrix, groups: Role, offset: Role, names: Sequence[str] | None = None) -> Record:

@@ -51,7 +51,7 @@ subset_parts <- function(parts, subset) {
   all <- NROW(parts$x)
   rows <- subset_rows(subset, parts$x)
   take <- function(values, what) {
-    if (is.null(values) || is.character(values) && length(values) == 1) return(values) # a column's name
+    if (is.null(values) || are_names(values, parts$x)) return(values)
     check_length(values, what, all)
     if (length(dim(values)) == 2) values[rows, , drop = FALSE] else values[rows]
   }

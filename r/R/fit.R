@@ -27,37 +27,48 @@ seeded <- function(request) {
 
 # One model or, for several outcomes, a list of them.
 fit_models <- function(problem) {
-  problem$request <- seeded(problem$request)
-  reply <- bridge("fit", c(problem$request, both_rules = TRUE))
+  request <- seeded(problem$request)
+  reply <- bridge("fit", c(request, both_rules = TRUE))
   warn(reply$warnings)
-  fitted <- reply$models
-  if (length(fitted) == 1) return(new_model(fitted[[1]], problem$terms, remember(problem$request)))
-  models <- lapply(seq_along(fitted), function(k) {
-    own <- problem$request
-    memory <- if (length(own$y) == length(fitted)) remember(replace(own, "y", list(own$y[k])))
-    new_model(fitted[[k]], problem$terms, memory)
+  by_outcome(reply$models, "riata_models", function(fitted) {
+    new_model(fitted, problem$terms, remember(replace(request, "only", fitted$outcome)))
   })
-  stats::setNames(models, vapply(models, `[[`, "", "outcome"))
 }
 
 riata_compare <- function(x, y = NULL, groups = NULL, ..., data = NULL) {
-  result <- analyse("compare", describe_problem(x, y, data, call_settings(environment())))
-  found <- result$findings$comparison
-  tables <- list(score = found$score, overall = list2DF(found$overall), by_group = list2DF(found$by_group))
-  structure(c(tables, result["state"]), class = c("riata_comparison", "riata_result"))
+  analyse("compare", x, y, data, call_settings(environment()), "riata_comparisons", function(findings, state) {
+    found <- findings$comparison
+    tables <- list(score = found$score, overall = list2DF(found$overall), by_group = list2DF(found$by_group))
+    structure(c(tables, state), class = c("riata_comparison", "riata_result"))
+  })
 }
 
 riata_stability <- function(x, y = NULL, groups = NULL, ..., data = NULL) {
-  result <- analyse("stability", describe_problem(x, y, data, call_settings(environment())))
-  found <- result$findings$stability
-  found$terms <- list2DF(found$terms)
-  structure(c(found, result["state"]), class = c("riata_stability", "riata_result"))
+  analyse("stability", x, y, data, call_settings(environment()), "riata_stabilities", function(findings, state) {
+    found <- findings$stability
+    found$terms <- list2DF(found$terms)
+    structure(c(found, state), class = c("riata_stability", "riata_result"))
+  })
 }
 
-analyse <- function(method, problem) {
-  fitted <- bridge(method, seeded(problem$request))
-  warn(fitted$warnings)
-  list(state = fitted$state, findings = bridge("findings", fitted["state"]))
+analyse <- function(method, x, y, data, settings, plural, shape) {
+  is_fit <- inherits(x, c("riata", "riata_model", "riata_models"))
+  request <- if (is_fit) request_of(x, settings) else describe_problem(x, y, data, settings)$request
+  reply <- bridge(method, seeded(request))
+  warn(reply$warnings)
+  by_outcome(reply$models, plural, function(fitted) {
+    shape(bridge("findings", fitted["state"]), fitted[c("outcome", "state")])
+  })
+}
+
+# The request that made a fit, with some of its options replaced.
+request_of <- function(fit, settings) {
+  fits <- if (inherits(fit, "riata_models")) fit else list(fit)
+  request <- recall(fits[[1]]$memory) %||% fail("a saved fit holds no training rows; pass the data in its place")
+  request$only <- names(fits) %||% request[["only"]]
+  options <- describe_options(Filter(Negate(is.null), settings))
+  request$options[names(options)] <- options
+  request
 }
 
 as.data.frame.riata_comparison <- function(x, ...) x$overall

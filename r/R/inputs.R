@@ -57,6 +57,12 @@ describe_role <- function(values, what, name = NULL, columns = NULL) {
   c(list(name = name), describe_values(values))
 }
 
+# Whether text names columns of x, and is no label for each row.
+are_names <- function(values, x) {
+  is.character(values) && !anyDuplicated(values) && (length(values) == 1 || any(values %in% colnames(x))) &&
+    (length(values) != NROW(x) || all(values %in% colnames(x)))
+}
+
 describe_matrix <- function(x) {
   if (is.data.frame(x)) return(describe_frame(x))
   x <- without_integer64(x)
@@ -159,6 +165,15 @@ with_labels <- function(options) {
   options
 }
 
+# As in glmnet, exclude holds the numbers of columns. It may also hold their names, or a flag for each.
+with_excluded <- function(options) {
+  columns <- options[["exclude"]]
+  if (!is_numbers(columns)) return(options)
+  options$exclude <- NULL
+  options$exclude_at <- if (is.logical(columns)) which(columns) else columns
+  options
+}
+
 describe_options <- function(options) {
   if (!all(nzchar(names(options)))) fail("every option must be named")
   options$family <- family_name(options[["family"]])
@@ -167,7 +182,7 @@ describe_options <- function(options) {
   plain <- vapply(options, function(value) is.null(value) || is.atomic(value) || identical(class(value), "list"), NA)
   if (!all(plain)) fail(sprintf("%s must be a number or text", names(options)[!plain][1]))
   if (identical(options[["score"]], "C")) options$score <- "cindex"
-  options <- with_labels(options)
+  options <- with_excluded(with_labels(options))
   factors <- options[["penalty_factors"]]
   if (!is.null(names(factors))) {
     options$factors <- list(match = names(factors), factor = unname(factors))
@@ -192,6 +207,8 @@ describe_problem <- function(x, y, data, settings) {
     options$event_label <- options[["event_label"]] %||% parts$event_label
   } else if (NCOL(parts$y) > 1) {
     outcomes <- unname(Map(describe_role, as.data.frame(parts$y), "y", names(as.data.frame(parts$y))))
+  } else if (are_names(parts$y, parts$x)) {
+    outcomes <- lapply(unname(parts$y), describe_role, "y")
   } else {
     outcomes <- list(describe_role(parts$y, "y", parts$outcome))
   }

@@ -18,6 +18,7 @@ new_model <- function(fitted, terms = NULL, memory = NULL) {
 
 riata_model <- function(object, s = NULL) {
   if (inherits(object, "riata")) return(model_of_path(object, s %||% object$lambda))
+  if (inherits(object, "riata_models")) fail("this fit has several outcomes; pick one, as in fit[[1]]")
   if (!inherits(object, "riata_model")) fail("this is not a fit of riata or cv.riata")
   if (is.character(s)) {
     s <- object[[match.arg(s, c("lambda.min", "lambda.1se"))]] %||% fail("nothing was cross-validated")
@@ -67,20 +68,16 @@ predict.riata_model <- function(object, newx, s = NULL, type = c("link", "respon
   refuse_others(...)
   type <- match.arg(type)
   request <- c(riata_model(object, s)["state"], describe_rows(newdata %||% newx, groups, newoffset, object$terms))
-  if (type != "survival") return(predict_values(request, type, if (type == "class") class_labels(object)))
+  if (type != "survival") return(predict_values(request, type))
   reply <- bridge("survival", c(request, list(times = times %||% fail("survival curves need times"))))
   warn(reply$warnings)
   matrix(reply$values, ncol = length(times), byrow = TRUE, dimnames = list(NULL, times))
 }
 
-class_labels <- function(model) {
-  if (has_classes(model$family)) model$labels else fail("only a binomial fit has classes")
-}
-
-predict_values <- function(request, type, labels) {
-  reply <- bridge("predict", c(request, link = type != "response"))
+predict_values <- function(request, type) {
+  reply <- bridge("predict", c(request, link = type == "link", class = type == "class"))
   warn(reply$warnings)
-  if (type == "class") labels[(reply$values > 0) + 1] else reply$values
+  if (type == "class") reply$labels[reply$values + 1] else reply$values
 }
 
 riata_explain <- function(object, newx, s = NULL, groups = NULL, newoffset = NULL, top = 5) {
@@ -100,22 +97,31 @@ absolute <- function(file) {
   file.path(normalizePath(dirname(file), mustWork = FALSE), basename(file))
 }
 
-write_file <- function(method, result, file, analyses) {
-  if (!all(vapply(analyses, inherits, logical(1), c("riata_comparison", "riata_stability")))) {
+# The state of a result, with those of the analyses that concern its outcome.
+with_analyses <- function(result, analyses) {
+  analyses <- lapply(analyses, function(each) if (inherits(each, "riata_outcomes")) each[[result$outcome]] else each)
+  analyses <- Filter(Negate(is.null), analyses)
+  if (!all(vapply(analyses, inherits, logical(1), analysis_classes))) {
     fail("only the results of riata_compare and riata_stability can be added")
   }
-  if (length(analyses) > 0) {
-    result <- bridge("attach", list(state = result$state, analyses = unname(lapply(analyses, `[[`, "state"))))
-  }
-  bridge(method, list(state = result$state, file = absolute(file)))
+  if (length(analyses) == 0) return(result)
+  bridge("attach", list(state = result$state, analyses = states(analyses)$states))
+}
+
+analysis_classes <- c("riata_comparison", "riata_stability")
+
+riata_save <- function(object, file, ..., s = NULL) {
+  bridge("save", list(state = with_analyses(riata_model(object, s), list(...))$state, file = absolute(file)))
   invisible(file)
 }
 
-riata_save <- function(object, file, ..., s = NULL) write_file("save", riata_model(object, s), file, list(...))
-
 riata_report <- function(object, file, ..., s = NULL) {
-  analysis <- inherits(object, c("riata_comparison", "riata_stability"))
-  write_file("report", if (analysis) object else riata_model(object, s), file, list(...))
+  analyses <- list(...)
+  results <- lapply(if (inherits(object, "riata_outcomes")) object else list(object), function(result) {
+    with_analyses(if (inherits(result, analysis_classes)) result else riata_model(result, s), analyses)
+  })
+  bridge("report", c(states(results), file = absolute(file)))
+  invisible(file)
 }
 
 riata_load <- function(file) new_model(bridge("load", list(file = absolute(file))))

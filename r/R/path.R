@@ -102,8 +102,7 @@ predict.riata <- function(object, newx, s = NULL, type = c("link", "response", "
   }
   found <- locate(object, s)
   rows <- describe_rows(newx, groups, newoffset, object$terms)
-  labels <- if (type == "class") class_labels(riata_model(object, object$lambda[1]))
-  values <- predict_values(c(at_positions(found$path, found$positions), rows), type, labels)
+  values <- predict_values(c(at_positions(found$path, found$positions), rows), type)
   matrix(values, rows$x$rows, length(found$positions), dimnames = list(NULL, lambda_names(found$positions)))
 }
 

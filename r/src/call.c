@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#define PROTOCOL 2
+#define PROTOCOL 3
 enum { RESERVE = 1, CALL, RELEASE, WORKING, READY };
 
 static child *current;
