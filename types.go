@@ -791,6 +791,8 @@ const (
 //		Difference Estimate
 //		// Groups follows Comparison.Groups, with nil for a group that has no score.
 //		Groups []*Estimate
+//		// GroupDifferences holds each of those less that of Shared, paired by fold. An older model's comparison has none.
+//		GroupDifferences []*Estimate
 //	}
 type MethodResult = model.MethodResult
 

@@ -22,6 +22,9 @@ func Adapt(ctx context.Context, m *model.Model, t *data.Table) (*model.Model, []
 	if m.Roles.Group == "" {
 		return nil, nil, &data.InputError{Problem: "the model has no groups, so there is none to add", Hint: "fit it with a group column"}
 	}
+	if err := checkSupport(m); err != nil {
+		return nil, nil, err
+	}
 	p := newPrior(m)
 	arrivals, notes, err := read(m, t, p.terms)
 	if err != nil {
@@ -121,4 +124,20 @@ func withMembers(m *model.Model, members []member) *model.Model {
 		"%s added after the fit, and took no part in the common effects or the cross-validation: %s.",
 		names.Plural(len(adapted), "1 group was", "%d groups were"), names.QuoteSome(adapted))})
 	return &out
+}
+
+// checkSupport refuses by name the models that can take no new group.
+func checkSupport(m *model.Model) error {
+	var has string
+	switch {
+	case m.Groupings != nil:
+		has = "nested or crossed groupings"
+	case m.Classes != nil:
+		has = "a multinomial outcome"
+	case m.Options.Limits != nil:
+		has = "limits on its effects"
+	default:
+		return nil
+	}
+	return &data.InputError{Problem: "groups cannot be added to a model with " + has, Hint: "fit it again with the new rows"}
 }

@@ -20,8 +20,8 @@ import (
 	"example.com/riata/internal/tune"
 )
 
-// methods is in the order of a part's Scores. The last is there only if it was asked for, and a part from
-// the first release ends at Shared.
+// methods is in the order of a part's Scores. The last is there only if it was asked for. A part ends at Shared if
+// it is from the first release, or if the problem has no dense fit.
 var methods = []model.Method{model.Pooled, model.PooledIntercepts, model.Separate, model.Shared, model.Mixed, model.Blended}
 
 // A ComparePart is the work of Compare on one outer fold.
@@ -93,19 +93,22 @@ func MergeComparison(parts []*ComparePart) (*model.Comparison, error) {
 		}
 		return scores
 	}
-	shared := byFold(reference, len(c.Groups))
+	difference := func(method, g int) *model.Estimate {
+		scores := byFold(method, g)
+		for fold, shared := range byFold(reference, g) {
+			scores[fold].Sum -= shared.Sum
+		}
+		return engine.Estimate(scores)
+	}
 	for k, method := range tried {
-		scores := byFold(k, len(c.Groups))
-		overall := engine.Estimate(scores)
+		overall := engine.Estimate(byFold(k, len(c.Groups)))
 		if overall == nil {
 			return nil, engine.NoPairs(c.Score)
 		}
-		for fold := range scores {
-			scores[fold].Sum -= shared[fold].Sum
-		}
-		result := model.MethodResult{Method: method, Overall: *overall, Difference: *engine.Estimate(scores)}
+		result := model.MethodResult{Method: method, Overall: *overall, Difference: *difference(k, len(c.Groups))}
 		for g := range c.Groups {
 			result.Groups = append(result.Groups, engine.Estimate(byFold(k, g)))
+			result.GroupDifferences = append(result.GroupDifferences, difference(k, g))
 		}
 		c.Methods = append(c.Methods, result)
 	}
@@ -143,7 +146,7 @@ func newContest(ctx context.Context, d *data.Data, o spec.Options) (*contest, er
 
 func (c *contest) part(ctx context.Context, fold int, progress func(spec.Progress)) (*ComparePart, error) {
 	training, held := c.Response.HoldOut(c.of, fold)
-	trial := &trial{layout: c.Layout, options: c.given, training: make([]float64, c.Layout.Data.Rows)}
+	trial := &trial{layout: c.Layout, options: c.given, columns: len(c.Columns), training: make([]float64, c.Layout.Data.Rows)}
 	for at, i := range c.Layout.Order {
 		trial.training[i] = training[at]
 	}
@@ -151,13 +154,16 @@ func (c *contest) part(ctx context.Context, fold int, progress func(spec.Progres
 	if err != nil {
 		return nil, fmt.Errorf("without outer fold %d: %w", fold+1, err)
 	}
-	part := &ComparePart{Fold: fold, Folds: c.folds, Score: c.Options.Score, Groups: c.Base.GroupNames()}
+	part := &ComparePart{Fold: fold, Folds: c.folds, Score: c.Options.Score, Groups: new(c.Described()).GroupNames()}
 	judge := c.Judge(held, training)
 	for _, method := range methods[:len(etas)] {
-		eta := c.Layout.Gather(etas[method])
+		var eta []float64
+		for column := range slices.Chunk(etas[method], c.Layout.Data.Rows) {
+			eta = append(eta, c.Layout.Gather(column)...)
+		}
+		byGroup := c.GroupScores(func(place int) tune.Score { return judge(c.Present[place], eta) })
 		var scores [][2]coef.Float
-		for _, g := range append(slices.Clone(c.Present), design.All) {
-			s := judge(g, eta)
+		for _, s := range append(byGroup, judge(design.All, eta)) {
 			scores = append(scores, [2]coef.Float{coef.Float(s.Sum), coef.Float(s.Weight)})
 		}
 		part.Scores = append(part.Scores, scores)

@@ -19,20 +19,23 @@ import (
 type trial struct {
 	layout  *memory.Layout
 	options spec.Options
+	// columns counts a row's linear predictors.
+	columns int
 	// training holds the weight of each of the table's rows.
 	training []float64
 }
 
 // fewestSeparate is the number of training rows that a group needs for a lasso of its own. A smaller
-// group takes the pooled fit, as does one whose outcome is too rare to cross-validate.
+// group takes the pooled fit, as does one whose outcome is too rare to cross-validate. With several groupings,
+// each combination of their labels is a group.
 const fewestSeparate = 10
 
-// run returns each method's linear predictor, by the table's row.
+// run returns each method's linear predictor, by column and then by the table's row.
 func (t *trial) run(ctx context.Context, progress func(spec.Progress)) (map[model.Method][]float64, error) {
 	etas := map[model.Method][]float64{}
 	for _, method := range methods {
 		if method != model.Blended || t.options.Blend {
-			etas[method] = make([]float64, len(t.training))
+			etas[method] = make([]float64, t.columns*len(t.training))
 		}
 	}
 	stage := func(k int, method model.Method) func(spec.Progress) {
@@ -44,10 +47,10 @@ func (t *trial) run(ctx context.Context, progress func(spec.Progress)) (map[mode
 			engine.AsPart(progress, k, 3)(p)
 		}
 	}
-	ungrouped, plain := *t.layout.Data, t.options
-	ungrouped.Roles.Group, plain.GroupWeights, plain.Progress = "", nil, stage(0, model.Pooled)
+	plain := t.options
+	plain.GroupWeights, plain.TausBy, plain.RhoBy, plain.Progress = nil, nil, nil, stage(0, model.Pooled)
 	plain.Structuring = spec.Ungrouped(plain.Structuring)
-	if err := lasso(ctx, &ungrouped, t.training, plain, etas[model.Pooled]); err != nil {
+	if err := lasso(ctx, t.layout.Data.Ungrouped(), t.training, plain, etas[model.Pooled]); err != nil {
 		return nil, err
 	}
 	copy(etas[model.Separate], etas[model.Pooled])
@@ -65,6 +68,9 @@ func lasso(ctx context.Context, d *data.Data, training []float64, o spec.Options
 	j, err := memory.NewLayout(d, o.Threads).Reweighted(ctx, training, o)
 	if err != nil {
 		return err
+	}
+	if len(j.Columns)*d.Rows != len(eta) {
+		return &data.InputError{Column: j.Base.Outcome, Problem: "lacks a class"}
 	}
 	cv, err := j.CrossValidate(ctx, j.Runs, j.Taus(true))
 	if err != nil {
@@ -90,13 +96,15 @@ func (t *trial) separate(ctx context.Context, o spec.Options, eta []float64) err
 		}
 		own := o
 		own.Threads, own.Progress = threads, nil
-		ownEta := make([]float64, len(rows))
+		ownEta := make([]float64, t.columns*len(rows))
 		err := lasso(ctx, groupData(g), each.Pick(t.training, rows), own, ownEta)
 		if _, unfit := errors.AsType[*data.InputError](err); unfit {
 			return nil
 		}
-		for k, i := range rows {
-			eta[i] = ownEta[k]
+		for column := range t.columns {
+			for k, i := range rows {
+				eta[column*l.Data.Rows+i] = ownEta[column*len(rows)+k]
+			}
 		}
 		return err
 	})
@@ -109,15 +117,15 @@ func (t *trial) shared(ctx context.Context, o spec.Options, etas map[model.Metho
 	if err != nil {
 		return err
 	}
-	taus := j.Taus(true)
 	j.KeptTaus = []float64{math.Inf(1)}
 	pooled := *j
 	pooled.Fitter = new(*j.Fitter)
-	searched, err := j.CrossValidate(ctx, j.Runs, slices.Compact(append(slices.Clone(taus), math.Inf(1))))
+	searched, err := j.SearchTaus(ctx, j.Runs, slices.Compact(append(j.Taus(true), math.Inf(1))))
 	if err != nil {
 		return err
 	}
-	if err := predict(ctx, j, j.Among(searched, taus...), etas[model.Shared]); err != nil {
+	allowed := j.Allowed(searched)
+	if err := predict(ctx, j, allowed, etas[model.Shared]); err != nil {
 		return err
 	}
 	alone := j.Among(searched, math.Inf(1))
@@ -130,6 +138,10 @@ func (t *trial) shared(ctx context.Context, o spec.Options, etas map[model.Metho
 	if err := predict(ctx, &pooled, alone, etas[model.PooledIntercepts]); err != nil {
 		return err
 	}
+	if !j.HasDenseFit() {
+		delete(etas, model.Mixed)
+		return nil
+	}
 	mixed, err := j.Mixed(ctx)
 	if err != nil {
 		return err
@@ -138,7 +150,7 @@ func (t *trial) shared(ctx context.Context, o spec.Options, etas map[model.Metho
 	if !o.Blend {
 		return nil
 	}
-	blend, err := j.Blend(ctx, j.Among(searched, taus...))
+	blend, err := j.Blend(ctx, allowed)
 	if err == nil {
 		j.Layout.Scatter(blend.Eta, etas[model.Blended])
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"io"
-	"math"
 	"strings"
 
 	"example.com/riata"
@@ -22,7 +21,7 @@ type compareCmd struct {
 }
 
 func (c *compareCmd) Run(e *env) error {
-	if c.Group == "" {
+	if len(c.groupings()) == 0 {
 		return errors.New("there is nothing to compare without --group")
 	}
 	roles, options, err := c.settings()
@@ -54,8 +53,8 @@ func writeComparison(out *display.CSV, outcome string, c *riata.Comparison) {
 	}
 	for g, group := range c.Groups {
 		for _, m := range c.Methods {
-			if score := m.Groups[g]; score != nil {
-				out.Text(outcome, group, string(m.Method), string(c.Score)).Number(score.Mean, score.SE, math.NaN(), math.NaN()).EndRow()
+			if score, difference := m.Groups[g], m.GroupDifferences[g]; score != nil {
+				out.Text(outcome, group, string(m.Method), string(c.Score)).Number(score.Mean, score.SE, difference.Mean, difference.SE).EndRow()
 			}
 		}
 	}

@@ -46,7 +46,7 @@ func (c *fitCmd) Run(e *env) error {
 }
 
 func (c *fitCmd) fitInMemory(e *env, roles riata.Roles, options riata.Options) error {
-	if c.Compare && c.Group == "" {
+	if c.Compare && roles.Group == "" {
 		return errors.New("--compare needs --group")
 	}
 	data, file, err := c.loadAll(e, c.Data, roles)

@@ -14,7 +14,7 @@ import (
 type modelFlags struct {
 	Family          string    `group:"Model" enum:"${families}" default:"gaussian" help:"The loss: ${enum}."`
 	Lambda          []float64 `group:"Model" placeholder:"V" help:"The strength of the penalty. One value is fitted as it is; several are cross-validated (default: a path)."`
-	Tau             []float64 `group:"Model" placeholder:"V" help:"The price of a deviation; inf allows none (default: the best of 0.5,1,2,4,inf, or 1 with one --lambda)."`
+	Tau             []string  `group:"Model" sep:"none" placeholder:"[COL=]V,..." help:"The price of a deviation; inf allows none. COL= is for one grouping (default: the best of 0.5,1,2,4,inf, or 1 with one --lambda)."`
 	Alpha           float64   `group:"Model" default:"1" help:"The elastic net's mix, from 1 (lasso) to 0 (ridge)."`
 	Unit            float64   `group:"Model" placeholder:"SIZE" help:"What a quadratic penalty is divided by (default: a Gaussian outcome's standard deviation, and otherwise 1)."`
 	Relax           bool      `group:"Model" help:"Refit the selected terms with less shrinkage."`
@@ -22,9 +22,11 @@ type modelFlags struct {
 	Smooth          []string  `group:"Model" sep:"none" placeholder:"GLOB" help:"Numeric features that get a curve, selected as a whole. Repeatable."`
 	Unpenalized     []string  `group:"Model" sep:"none" placeholder:"GLOB" help:"Features whose common effect is always kept. Repeatable."`
 	PenaltyFactor   []string  `group:"Model" sep:"none" placeholder:"GLOB=V" help:"Multiply some features' penalty by V; 0 frees them and inf leaves them out. Repeatable."`
+	Limit           []string  `group:"Model" sep:"none" placeholder:"GLOB=LO:HI" help:"Keep some features' effects within limits; dose=0: keeps one from being negative. Repeatable."`
+	Together        bool      `group:"Model" help:"Multinomial: select a feature for all classes together."`
 	GroupWeight     []string  `group:"Model" sep:"none" placeholder:"GROUP=V" help:"A group's own weight in the penalty, in place of sqrt(its share of rows). Give one for each group."`
 	GroupIntercepts string    `group:"Model" enum:",random,shrunk,free,none" default:"" placeholder:"random" help:"The groups' own intercepts: random, shrunk, free or none."`
-	Rho             *float64  `group:"Model" placeholder:"V" help:"The variance of the groups' random levels over the noise's (default: estimated)."`
+	Rho             []string  `group:"Model" sep:"none" placeholder:"[COL=]V" help:"The variance of the groups' random levels over the noise's. COL= is for one grouping (default: estimated)."`
 	NoIntercept     bool      `group:"Model" help:"Fit no intercepts, and do not centre the features."`
 	NoStandardize   bool      `group:"Model" help:"Do not scale the features."`
 	EventLabel      string    `group:"Model" placeholder:"LABEL" help:"Binomial and Cox: which of two labels is the event (default: 1, true or yes; for binomial, the last in order)."`
@@ -33,7 +35,7 @@ type modelFlags struct {
 	structureFlags `embed:""`
 
 	Folds        *int     `group:"Cross-validation" placeholder:"10" help:"The number of folds."`
-	Score        string   `group:"Cross-validation" placeholder:"NAME" help:"deviance, mse, mae, auc or cindex (default: mse for gaussian, otherwise deviance)."`
+	Score        string   `group:"Cross-validation" placeholder:"NAME" help:"deviance, mse, mae, auc, class or cindex (default: mse for gaussian, otherwise deviance)."`
 	Select       string   `group:"Cross-validation" enum:"min,1se" default:"min" help:"min takes the best score; 1se the sparsest model within one standard error of it."`
 	Seed         uint64   `group:"Cross-validation" placeholder:"0" help:"The seed of the folds and subsamples."`
 	FoldsByLabel bool     `group:"Cross-validation" help:"Deal the folds by the groups' labels, as version 0.1 did, to repeat its results."`
@@ -49,7 +51,7 @@ func (f *modelFlags) options(threads int) (riata.Options, error) {
 	o := riata.Options{
 		Family: riata.Family(f.Family), Lambdas: f.Lambda, Ridge: 1 - f.Alpha, Unit: f.Unit, Relax: f.Relax, EventLabel: f.EventLabel,
 		Blend: f.Blend, Smooth: f.Smooth, Unpenalized: f.Unpenalized, NoIntercept: f.NoIntercept, NoStandardize: f.NoStandardize,
-		GroupIntercepts: riata.Intercepts(f.GroupIntercepts), Rho: f.Rho, Ties: unlessDefault(f.Ties, riata.Efron),
+		GroupIntercepts: riata.Intercepts(f.GroupIntercepts), Together: f.Together, Ties: unlessDefault(f.Ties, riata.Efron),
 		Score: riata.Score(f.Score), Select: unlessDefault(f.Select, riata.Best), Seed: f.Seed, FoldsByLabel: f.FoldsByLabel, Threads: threads,
 	}
 	if !(f.Alpha >= 0 && f.Alpha <= 1) {
@@ -67,8 +69,8 @@ func (f *modelFlags) options(threads int) (riata.Options, error) {
 	if err != nil {
 		return o, err
 	}
-	for _, tau := range f.Tau {
-		o.Taus = append(o.Taus, riata.Float(tau))
+	if err := cmp.Or(f.addTaus(&o), f.addRhos(&o), f.addLimits(&o)); err != nil {
+		return o, err
 	}
 	for _, pair := range f.PenaltyFactor {
 		match, factor, err := namedNumber(pair, "penalty-factor")

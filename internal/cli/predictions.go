@@ -59,7 +59,11 @@ func (p *predictionWriter) write(w io.Writer, batch *table.File) error {
 			p.id = batch.RowNames
 		}
 	}
-	id, group := batch.Column(p.id), batch.Column(p.model.Roles.Group)
+	id := batch.Column(p.id)
+	var groups []*riata.Column
+	for _, name := range p.groupColumns() {
+		groups = append(groups, batch.Column(name))
+	}
 	if id == nil && p.id != "" {
 		return &riata.InputError{Problem: fmt.Sprintf("there is no column %q", p.id), Setting: "id"}
 	}
@@ -68,7 +72,7 @@ func (p *predictionWriter) write(w io.Writer, batch *table.File) error {
 	}
 	for i := range predictions.Response {
 		p.count(predictions, curves, i)
-		start := func() *display.CSV { return p.startRow(id, group, predictions, curves, i) }
+		start := func() *display.CSV { return p.startRow(id, groups, predictions, curves, i) }
 		switch {
 		case p.Explain:
 			writeExplanation(start, explanations[i])
@@ -91,44 +95,68 @@ func (p *predictionWriter) header() []string {
 			header = append(header, columns...)
 		}
 	}
-	group := p.model.Roles.Group
-	add(group != "" && group != p.id, group)
+	add(true, p.groupColumns()...)
 	add(true, "prediction")
-	add(p.Link, "link")
+	add(p.Link && p.model.Classes == nil, "link")
+	for k := range p.model.Classes {
+		add(true, "probability_"+p.model.Labels[k])
+	}
+	for k := range p.model.Classes {
+		add(p.Link, "link_"+p.model.Labels[k])
+	}
 	for _, time := range p.times {
 		add(!p.Curves, "survival_"+names.Number(time))
 	}
-	add(group != "", "unseen_group")
+	add(p.model.Roles.Group != "", "unseen_group")
 	add(p.hasCategories, "unseen_level")
 	add(p.Explain, "feature", "value", "contribution", "common", "deviation")
 	add(p.Curves, "time", "survival")
 	return header
 }
 
+// groupColumns lists the model's that the id does not already show.
+func (p *predictionWriter) groupColumns() []string {
+	return slices.DeleteFunc(p.model.GroupColumns(), func(name string) bool { return name == p.id })
+}
+
 // startRow writes the cells that every line about row i has.
-func (p *predictionWriter) startRow(id, group *riata.Column, predictions *riata.Predictions, curves [][]float64, i int) *display.CSV {
+func (p *predictionWriter) startRow(id *riata.Column, groups []*riata.Column, predictions *riata.Predictions, curves [][]float64, i int) *display.CSV {
 	if id != nil {
 		p.out.Text(table.Label(id, i))
 	} else {
 		p.out.Int(p.rows)
 	}
-	if group != nil && group != id {
+	for _, group := range groups {
 		p.out.Text(table.Label(group, i))
 	}
-	p.out.Number(predictions.Response[i])
-	if p.Link {
-		p.out.Number(predictions.Link[i])
-	}
+	p.writePrediction(predictions, i)
 	for k := 0; k < len(p.times) && !p.Curves; k++ {
 		p.out.Number(survival(curves[i], k))
 	}
-	if group != nil {
+	if p.model.Roles.Group != "" {
 		p.out.Bool(predictions.UnseenGroup[i])
 	}
 	if p.hasCategories {
 		p.out.Bool(predictions.UnseenLevel[i])
 	}
 	return p.out
+}
+
+// writePrediction writes a number or, for a multinomial outcome, the likeliest class and each one's probability.
+func (p *predictionWriter) writePrediction(predictions *riata.Predictions, i int) {
+	links := predictions.Links
+	if predictions.Class == nil {
+		p.out.Number(predictions.Response[i])
+		links = [][]float64{predictions.Link}
+	} else {
+		p.out.Text(p.model.Labels[predictions.Class[i]])
+	}
+	for _, probabilities := range predictions.Probabilities {
+		p.out.Number(probabilities[i])
+	}
+	for k := 0; k < len(links) && p.Link; k++ {
+		p.out.Number(links[k][i])
+	}
 }
 
 // survival is NaN, an empty cell, for a row that has no curve.
@@ -168,7 +196,11 @@ func (p *predictionWriter) printNotes(e *env) {
 			e.notef("note: %s of %s: %s", display.Thousands(rows), display.Counted(p.rows, "row"), text)
 		}
 	}
-	note(p.unseenGroups, "the group was not seen in training, so only the common effects were used (see unseen_group).")
+	if p.model.Groupings == nil {
+		note(p.unseenGroups, "the group was not seen in training, so only the common effects were used (see unseen_group).")
+	} else {
+		note(p.unseenGroups, "a group was not seen in training, so the common effects and those of the row's other groups were used (see unseen_group).")
+	}
 	note(p.unseenLevels, "a category was not seen in training, and sets none of its column's indicators (see unseen_level).")
 	note(p.noCurve, "there is no survival curve, since training saw no event in the group.")
 	for _, n := range p.model.PredictionNotes(p.missing, p.rows) {

@@ -14,7 +14,7 @@ import (
 )
 
 // A FoldPlan says how units, which are rows or clusters, are dealt into folds: evenly within each stratum,
-// which is a group's events or its other rows. Every backend deals by it, and so has the same folds.
+// which is a group's rows of one class, such as its events. Every backend deals by it, and so has the same folds.
 type FoldPlan struct {
 	Folds   int
 	Seed    uint64
@@ -26,7 +26,8 @@ type FoldPlan struct {
 
 // PlanFolds returns the plan of a cross-validation.
 func PlanFolds(o spec.Options) FoldPlan {
-	return FoldPlan{Folds: cmp.Or(o.Folds, tune.Folds), Seed: o.Seed, ByLabel: o.FoldsByLabel, Even: o.Family.Family().HasEvents()}
+	f := o.Family.Family()
+	return FoldPlan{Folds: cmp.Or(o.Folds, tune.Folds), Seed: o.Seed, ByLabel: o.FoldsByLabel, Even: f.HasEvents() || f.Columns != nil}
 }
 
 // Dealer returns the plan's dealer. strata tells of each one's units, and is nil if they are not yet known.

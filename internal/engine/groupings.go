@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/riata/internal/data"
 	"example.com/riata/internal/model"
 	"example.com/riata/internal/spec"
 	"example.com/riata/internal/tune"
@@ -26,18 +27,24 @@ func (f *Fitter) describe(cells []string) (err error) {
 	} else {
 		f.Blocks, f.Listed, err = spec.NestedBlocks(f.Options, e, f.Groupings, f.Present)
 	}
-	switch {
-	case err != nil:
+	if err != nil || f.IsArrow() {
 		return err
-	case f.Groupings != nil:
-		return spec.CheckLasso(f.Options, "several groupings")
-	case len(f.Columns) > 1:
-		return spec.CheckLasso(f.Options, "classes")
-	case f.Lower != nil:
-		return spec.CheckLasso(f.Options, "limits")
 	}
-	return nil
+	has := "limits"
+	switch {
+	case len(f.Columns) > 1:
+		has = "a multinomial outcome"
+	case f.Groupings != nil:
+		has = "several groupings"
+	}
+	if f.Options.Blend && !f.HasDenseFit() {
+		return &data.InputError{Problem: "a fit with " + has + " does not support a blend", Setting: "blend"}
+	}
+	return spec.CheckLasso(f.Options, has)
 }
+
+// HasDenseFit reports whether ridge regression with random slopes takes the problem, as a blend needs.
+func (f *Fitter) HasDenseFit() bool { return f.IsArrow() }
 
 // nameGroupings gives the base its groupings.
 func (f *Fitter) nameGroupings() {

@@ -76,7 +76,7 @@ func (f *Fitter) diagonal(crossValidated bool) (sets []float64) {
 // mostSweeps bounds the visits to each grouping.
 const mostSweeps = 2
 
-// SearchTaus cross-validates the given taus, and chooses among them. Several groupings then take turns to try
+// SearchTaus cross-validates the given taus, which include the fit's own, and chooses among them. Several groupings then take turns to try
 // each of their own, with the others held at the best so far, which takes far fewer paths than the full grid.
 func (f *Fitter) SearchTaus(ctx context.Context, b Backend, taus []float64) (*model.CV, error) {
 	cv, err := f.CrossValidate(ctx, b, taus)
@@ -86,7 +86,7 @@ func (f *Fitter) SearchTaus(ctx context.Context, b Backend, taus []float64) (*mo
 	curves, candidates := cv.Curves, f.candidates(true)
 	for turn := range mostSweeps * len(candidates) {
 		k := len(candidates) - 1 - turn%len(candidates) // inner groupings first, so that they give up what an outer one explains
-		untried := f.untried(curves, k, candidates[k])
+		untried := f.untried(f.allowed(curves), k, candidates[k])
 		if untried == nil {
 			continue
 		}
@@ -100,6 +100,19 @@ func (f *Fitter) SearchTaus(ctx context.Context, b Backend, taus []float64) (*mo
 		curves[k].Taus = f.TausAt(float64(curves[k].Tau))
 	}
 	return NewCV(cv.Score, cv.Folds, curves, f.Options.Select), nil
+}
+
+// allowed returns the curves whose taus the fit may choose.
+func (f *Fitter) allowed(curves []tune.Curve) []tune.Curve {
+	if pooled := math.Inf(1); !slices.Contains(f.Taus(true), pooled) {
+		return slices.DeleteFunc(slices.Clone(curves), func(c tune.Curve) bool { return float64(c.Tau) == pooled })
+	}
+	return curves
+}
+
+// Allowed chooses again, without the pooled model if that was searched only as a yardstick.
+func (f *Fitter) Allowed(cv *model.CV) *model.CV {
+	return NewCV(cv.Score, cv.Folds, f.allowed(cv.Curves), f.Options.Select)
 }
 
 // untried returns, ascending, the sets without a curve that differ from the best in grouping k alone.

@@ -34,6 +34,8 @@ type MethodResult struct {
 	Difference Estimate `json:"difference"`
 	// Groups follows Comparison.Groups, with nil for a group that has no score.
 	Groups []*Estimate `json:"groups"`
+	// GroupDifferences holds each of those less that of Shared, paired by fold. An older model's comparison has none.
+	GroupDifferences []*Estimate `json:"group_differences,omitempty"`
 }
 
 // A StabilityResult says how often each term is selected from half of the rows.

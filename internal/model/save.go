@@ -153,7 +153,9 @@ func (m *Model) check() error {
 		{"evidence", m.Evidence == nil || m.Evidence.sound()},
 		{"trace", m.Trace == nil || m.Trace.sound()},
 		{"comparison", m.Comparison == nil ||
-			each.All(m.Comparison.Methods, func(r MethodResult) bool { return len(r.Groups) == len(m.Comparison.Groups) })},
+			each.All(m.Comparison.Methods, func(r MethodResult) bool {
+				return len(r.Groups) == len(m.Comparison.Groups) && (r.GroupDifferences == nil || len(r.GroupDifferences) == len(r.Groups))
+			})},
 	} {
 		if !part.sound {
 			return fmt.Errorf("bad %s", part.name)

@@ -29,7 +29,10 @@ func (o Options) validateLimits() error {
 			return err
 		}
 	}
-	return refuse(len(o.Limits) > 0 && o.Blend, "blend", "the dense half of a blend can keep no limits")
+	return cmp.Or(
+		refuse(len(o.Limits) > 0 && o.Blend, "blend", "the dense half of a blend can keep no limits"),
+		refuse(len(o.Limits) > 0 && o.Together, "together", "classes that are selected together can keep no limits"),
+	)
 }
 
 // FeatureLimits returns each feature's least and greatest effect, or nil if none has a limit.

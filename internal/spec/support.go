@@ -41,6 +41,12 @@ func (s Support) Check(r data.Roles, o Options) error {
 	unsupported := func(what, setting string) error {
 		return &data.InputError{Problem: s.Name + " does not support " + what, Setting: setting}
 	}
+	if f := o.Family.Family(); f.Columns != nil {
+		return unsupported("the "+string(f.Name)+" family", "family")
+	}
+	if err := r.CheckOneGrouping(nil, s.Name); err != nil {
+		return err
+	}
 	straight := o.WithDefaults()
 	straight.Smooth = nil // curves are refused by their own name, not by that of the structure that selects them
 	if what := s.Lacks(o.Family.Family(), straight); what != "" {

@@ -24,7 +24,7 @@ type Dealer struct {
 	flipped int
 }
 
-// A Key names a stratum by its group's label, and its class: 1 for events, otherwise 0.
+// A Key names a stratum by its group's label, and its class: a multinomial outcome's, or 1 for events and otherwise 0.
 type Key struct {
 	Group string
 	Class int
@@ -101,7 +101,7 @@ func (d *Dealer) Spread(sizes map[Key]Size) {
 // Balance takes the place of Spread, before any row is dealt. The short last blocks then take the folds in
 // turn, so that but for twins the folds' counts differ by at most one, in each class and in all.
 func (d *Dealer) Balance(sizes map[Key]Size) {
-	var classes [2]int
+	classes := map[int]int{}
 	for key, size := range sizes {
 		classes[key.Class] += size.Rows
 	}

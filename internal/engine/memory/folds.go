@@ -60,25 +60,25 @@ func countFolds(of []int32) int {
 // Deal returns each row's fold under a plan. The rows of a cluster share one.
 func (l *Layout) Deal(r *outcome.Response, plan engine.FoldPlan) ([]int32, error) {
 	unitOf, units := l.units(r, plan.ByLabel)
-	sizes := make([][2]tune.Size, len(l.Labels))
+	classes := max(2, len(r.Labels))
+	stratumOf := func(u unit) int { return int(u.group)*classes + int(u.class) }
+	sizes := make([]tune.Size, len(l.Labels)*classes)
 	for k, u := range slices.Backward(units) {
-		sizes[u.group][u.class].Rows++
-		sizes[u.group][u.class].First = k
+		sizes[stratumOf(u)].Rows++
+		sizes[stratumOf(u)].First = k
 	}
 	byKey := map[tune.Key]tune.Size{}
-	for g, byClass := range sizes {
-		for class, size := range byClass {
-			byKey[tune.Key{Group: l.Labels[g], Class: class}] = size
-		}
+	for k, size := range sizes {
+		byKey[tune.Key{Group: l.Labels[k/classes], Class: k % classes}] = size
 	}
 	plan.Even = plan.Even || l.Data.Roles.Cluster != ""
 	dealer, err := plan.Dealer(byKey)
 	if err != nil {
 		return nil, err
 	}
-	strata, dealt := make([][2]*tune.Stratum, len(l.Labels)), make([]int32, len(units))
+	strata, dealt := make([]*tune.Stratum, len(sizes)), make([]int32, len(units))
 	for k, u := range units {
-		stratum := &strata[u.group][u.class]
+		stratum := &strata[stratumOf(u)]
 		if *stratum == nil {
 			*stratum = dealer.Stratum(l.Labels[u.group], int(u.class))
 		}

@@ -58,10 +58,13 @@ func NewLayout(d *data.Data, threads int) *Layout {
 // Gather returns values given by the data's row in the layout's order. Nil stays nil.
 func (l *Layout) Gather(values []float64) []float64 { return each.Pick(values, l.Order) }
 
-// Scatter undoes Gather, into the given slice.
+// Scatter undoes Gather, into the given slice. Both may hold several columns, one after the other.
 func (l *Layout) Scatter(values, byRow []float64) {
-	for at, i := range l.Order {
-		byRow[i] = values[at]
+	for column := range slices.Chunk(values, len(l.Order)) {
+		for at, i := range l.Order {
+			byRow[i] = column[at]
+		}
+		byRow = byRow[l.Data.Rows:]
 	}
 }
 

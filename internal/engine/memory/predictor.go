@@ -2,6 +2,7 @@ package memory
 
 import (
 	"math"
+	"slices"
 
 	"example.com/riata/internal/each"
 	"example.com/riata/internal/engine"
@@ -24,6 +25,9 @@ func (l *Layout) everyRow() rowsByGroup {
 
 // Predictor returns a result's linear predictor in the layout's order.
 func (j *Job) Predictor(r *engine.Result) []float64 {
+	if j.reduced == nil {
+		return slices.Clone(r.Eta)
+	}
 	eta := make([]float64, len(j.Layout.Order))
 	j.setMeanPredictor(engine.AllRows, []engine.Result{*r}, j.Layout.everyRow(), eta)
 	return eta

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -41,6 +42,9 @@ func (s *streamer) read(t *data.Table) (*batch, error) {
 	features, outcomes, err := s.roles.Resolve(columns.Names)
 	if err != nil {
 		return nil, err
+	}
+	if refusal := s.roles.CheckOneGrouping(columns.Names, Support.Name); refusal != nil {
+		return nil, fmt.Errorf("%w: %s", ErrNeedsRows, refusal.Error())
 	}
 	b := &batch{Data: &data.Data{Rows: t.Rows(), Roles: s.roles}, columns: columns, features: features}
 	for _, k := range outcomes {
