@@ -134,7 +134,7 @@ type Curve struct {
 	// Unconverged lists the indices at which some fold's fit missed the tolerance.
 	Unconverged []int `json:"unconverged,omitempty"`
 	// Folds is 0 if every fold was scored. Otherwise the curve was clearly beaten on so many, and is drawn at its
-	// distance from the best curve on those.
+	// distance from the best curve on those. After just one, its SE is 0.
 	Folds int `json:"folds,omitempty"`
 	// Taus is nil unless there are several groupings. It holds the tau of each, and Tau is their harmonic mean.
 	Taus []coef.Float `json:"taus,omitempty"`

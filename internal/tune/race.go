@@ -14,13 +14,15 @@ import (
 // Maron and Moore (1993).
 
 // heats are the numbers of folds after which a path's end is guessed again, and taus may be dropped.
-var heats = []int{3, 5}
+var heats = []int{1, 3, 5}
 
 const (
 	// fewestToRace is the least number of rows. With fewer, a few folds' scores have tails too heavy for a t test.
 	fewestToRace = 1000
 	// A tau is dropped if, with this confidence, it would not beat another by this share of the score on all folds.
 	confidence, margin = 0.99, 0.001
+	// With fewestGroups, each group's score in each fold is a unit of a second test, which one fold can already pass.
+	fewestGroups = 8
 )
 
 // race scores whole coarse paths.
@@ -37,10 +39,14 @@ func (t *Table) race(ctx context.Context, segments []Segment) (scored [][]Curve,
 		if 2*folds > t.Folds {
 			break
 		}
+		racing := t.Rows >= fewestToRace && len(t.Kept) < len(t.Taus) && len(running) > 1
+		if folds == 1 && !racing { // the scouts have made that guess already
+			continue
+		}
 		if err := t.walk(ctx, running, folds); err != nil {
 			return nil, err
 		}
-		if t.Rows < fewestToRace || len(t.Kept) == len(t.Taus) || len(running) < 2 {
+		if !racing {
 			break
 		}
 		running = t.heat(running, folds)
@@ -92,34 +98,58 @@ func (t *Table) compare(a, b *walker) int {
 	return cmp.Compare(t.loss(first), t.loss(second))
 }
 
-// topScores returns the first folds' scores at a walker's best setting.
-func (t *Table) topScores(r *walker, folds int) (scores []Score) {
+// topScores returns the first folds' scores at a walker's best setting, and each group's in each of them if they were kept.
+func (t *Table) topScores(r *walker, folds int) (byFold, byGroup []Score) {
 	_, relaxation, lambda := t.top(r)
 	for _, column := range t.columns[r.tau][:folds] {
-		scores = append(scores, column[lambda].Scores[relaxation])
+		cell := column[lambda]
+		byFold = append(byFold, cell.Scores[relaxation])
+		if cell.Groups != nil && len(cell.Groups[relaxation]) >= fewestGroups {
+			byGroup = append(byGroup, cell.Groups[relaxation]...)
+		}
 	}
-	return scores
+	return byFold, byGroup
 }
 
+// beats reports whether the first folds show that one walker will end ahead of another. A backend that scores no
+// groups should still make the same choice, so those settle a near tie only where the search has Slack.
 func (t *Table) beats(ahead, behind *walker, folds int) bool {
-	differences := t.topScores(behind, folds)
-	for fold, s := range t.topScores(ahead, folds) {
-		if s.Weight == 0 {
-			return false
+	aheadFolds, aheadGroups := t.topScores(ahead, folds)
+	behindFolds, behindGroups := t.topScores(behind, folds)
+	if slices.ContainsFunc(aheadFolds, func(s Score) bool { return s.Weight == 0 }) {
+		return false
+	}
+	score, _, _ := t.top(ahead)
+	return t.leastLead(aheadFolds, behindFolds, folds) > -margin*math.Abs(score) ||
+		t.leastLead(aheadGroups, behindGroups, folds) > -min(margin, 2*t.Slack)*math.Abs(score)
+}
+
+// leastLead returns a lower confidence bound on a lead over all folds, from paired scores in the first few.
+func (t *Table) leastLead(ahead, behind []Score, folds int) float64 {
+	var differences []Score
+	total, squares := 0.0, 0.0
+	for k, s := range behind {
+		if s.Weight > 0 {
+			differences = append(differences, Score{s.Sum - ahead[k].Sum, s.Weight})
+			total, squares = total+s.Weight, squares+s.Weight*s.Weight
 		}
-		differences[fold].Sum -= s.Sum
+	}
+	units := total * total / squares // Kish's effective number: one large group and many tiny ones are few
+	if !(units >= 2) {
+		return math.Inf(-1)
 	}
 	mean, se := Summarize(differences)
+	se *= math.Sqrt(float64(len(differences)-1) / (units - 1))
 	se *= math.Sqrt(1 - float64(folds)/float64(t.Folds)) // these folds are among those of the final score
-	score, _, _ := t.top(ahead)
-	return t.loss(mean)-distuv.StudentsT{Sigma: 1, Nu: float64(folds - 1)}.Quantile(confidence)*se > -margin*math.Abs(score)
+	return t.loss(mean) - distuv.StudentsT{Sigma: 1, Nu: units - 1}.Quantile(confidence)*se
 }
 
 // place moves a dropped walker's curves by as much as the other folds moved the leader's score, and no nearer to
 // the best than that is. The folds' luck would otherwise swamp the distance between the two.
 func (t *Table) place(r, leader *walker) {
 	whole, _, _ := t.top(leader)
-	partial, _ := Summarize(t.topScores(leader, r.curves[0].Folds))
+	scores, _ := t.topScores(leader, r.curves[0].Folds)
+	partial, _ := Summarize(scores)
 	own, _, _ := t.top(r)
 	shift := t.loss(max(t.loss(whole-partial), t.loss(whole-own)))
 	for _, c := range r.curves {
