@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"example.com/riata/internal/coef"
@@ -67,7 +66,7 @@ type Solved struct {
 }
 
 // ErrEnough, from the Emit of a Searching run, ends that run alone. Only Splits is ever sent it.
-var ErrEnough = errors.New("the rest of the path is not needed")
+var ErrEnough = solve.ErrEnough
 
 // ByRuns is a Runner as a Backend.
 type ByRuns struct{ Runner }

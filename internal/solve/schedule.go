@@ -18,6 +18,9 @@ const teamEntries = 1 << 16
 // row, including those of weight 0. eta is valid only during the call. An error stops the path.
 type Emit = func(i int, s *Solution, eta []float64) error
 
+// ErrEnough, from an Emit, ends that path alone. It is returned once any others have ended too.
+var ErrEnough = errors.New("the rest of the path is not needed")
+
 // A Run is a problem to solve at each of some descending lambdas.
 type Run struct {
 	Problem  *Problem
@@ -34,7 +37,7 @@ func Path(ctx context.Context, problem *Problem, lambdas []float64, settings Set
 
 // Paths solves runs on views of one design.Store, such as folds, taus and outcomes, which share every pass over
 // it. Each emits exactly what it would alone, in order, but different runs may emit at once. All are in
-// memory together, and the first error stops them all. threads takes the place of the runs' own.
+// memory together, and any other first error stops them all. threads takes the place of the runs' own.
 func Paths(ctx context.Context, runs []Run, threads int) error {
 	paths := make([]*path, len(runs))
 	for k, run := range runs {
@@ -83,7 +86,13 @@ func schedule(ctx context.Context, paths []*path, threads int) (passes int, err 
 			}
 		})
 		paths = slices.DeleteFunc(paths, func(p *path) bool { return p.next == nil })
-		if err := cmp.Or(errs...); err != nil || len(paths) == 0 {
+		for _, failure := range errs {
+			if failure != nil && !errors.Is(failure, ErrEnough) {
+				return passes, failure
+			}
+			err = cmp.Or(err, failure)
+		}
+		if len(paths) == 0 {
 			return passes, err
 		}
 		queries := make([]*design.Query, len(paths))
