@@ -54,7 +54,7 @@ func TestModelsSurviveSaving(t *testing.T) {
 func TestLoadRefusesWhatItCannotTrust(t *testing.T) {
 	good := saved(clinicModel(t))
 	for _, c := range []struct{ file, want string }{
-		{`{"format":"riata-model","version":3,"means":"packed"}`, "format version 3"},
+		{`{"format":"riata-model","version":4,"means":"packed"}`, "format version 4"},
 		{`{"rows":1}`, "not a riata model"},
 		{"y,x\n1,2\n", "not a riata model"},
 		{good[:len(good)/2], "damaged"},
