@@ -187,10 +187,15 @@ type Sparse = data.Sparse
 //		Weights string
 //		// Offset is added to the linear predictor.
 //		Offset string
-//		// Event is the Cox status: 0 and 1, 1 and 2, false and true, or no and yes. Any other needs
-//		// Options.EventLabel. Entry is a delayed start.
+//		// Event is the Cox status: 0 and 1, 1 and 2, false and true, or no and yes. Any other, or one of several
+//		// causes, needs Options.EventLabel. Entry is a delayed start, or the start of a start-stop row.
 //		Event string
 //		Entry string
+//		// Trials makes a binomial outcome a count of successes out of so many, or a proportion of them.
+//		Trials string
+//		// Strata gives the Cox baselines, in place of the groups. For a binomial outcome it gives matched sets, and
+//		// so a conditional logistic regression.
+//		Strata string
 //		// Fold gives each row's cross-validation fold. Naming Group leaves out one group of its first column at a time.
 //		Fold string
 //		// Cluster keeps rows with the same label, such as one patient's, in the same fold or subsample.
@@ -284,6 +289,7 @@ const (
 	NoteRowsDropped   NoteKind = data.NoteRowsDropped
 	NoteMissingValues NoteKind = data.NoteMissingValues
 	NoteStrata        NoteKind = data.NoteStrata
+	NoteCauses        NoteKind = data.NoteCauses
 	NoteTinyGroup     NoteKind = data.NoteTinyGroup
 	NoteUniformGroup  NoteKind = data.NoteUniformGroup
 	NoteSeparation    NoteKind = data.NoteSeparation
@@ -347,6 +353,8 @@ var (
 //		// Labels holds the classes of a multinomial outcome, or the two labels of a binomial outcome or a Cox status.
 //		// The second of those is the event.
 //		Labels []string
+//		// Censored lists the labels that make up the first, where a status has several causes.
+//		Censored []string
 //		// Roles and Options are those of the fit.
 //		Roles   Roles
 //		Options Options
@@ -359,6 +367,10 @@ var (
 //		Groups []Group
 //		// Groupings is nil unless the groups are nested or crossed. An outer grouping comes just before its inner one.
 //		Groupings []Grouping
+//		// Strata is nil unless a Cox model's baselines are apart from its groups. SharedStrata says that some stratum,
+//		// or matched set, has rows of several groups. The groups then have levels, as under other families.
+//		Strata       []Stratum
+//		SharedStrata bool
 //
 //		Encoding Encoding
 //		// Means holds each feature's training mean, which stands in for a missing value.
@@ -401,10 +413,27 @@ var (
 //
 //	func (m *Model) PredictionNotes(missing map[string]int, rows int) []Note
 //
-// Survival returns, for each row of a table, the probability of surviving past each of the times. The
-// curve is nil for a row whose group was not seen in training, or had no event there.
+// Survival returns, for each row of a table, the probability of surviving past each of the times. The curve is
+// nil for a row whose stratum, or else group, was not seen in training, or had no event there.
+//
+// The start-stop rows of one subject share a curve; see Subjects. Each row's values hold from its entry time until
+// the next row's. The first row's also hold before that, and the last row's ever after.
 //
 //	func (m *Model) Survival(t *Table, times []float64) ([][]float64, error)
+//
+// Subjects returns, for each row of a table, the row with which its subject's history starts. Rows are one
+// subject's history if the model has an entry time, and they share its id and follow each other in time. Rows
+// that overlap, as a patient's two eyes do, each stand alone.
+//
+//	func (m *Model) Subjects(t *Table) ([]int, error)
+//
+// Baselines lists a Cox model's strata or, if it has none, its groups.
+//
+//	func (m *Model) Baselines() []Stratum
+//
+// AbsorbsLevels reports whether the baselines, or the matched sets, leave the groups no levels of their own.
+//
+//	func (m *Model) AbsorbsLevels() bool
 //
 // Explain splits each row's linear predictor among the features, and keeps the top largest parts, or all
 // of them if top is not positive. It needs the same columns as Predict. A row's deviation sums those of all its groups.
@@ -413,7 +442,7 @@ var (
 //	func (m *Model) Explain(t *Table, top int) ([]Explanation, error)
 //
 // Coefficients yields, class by class and then group by group, the intercept and then each feature with a common
-// effect or a deviation. A Cox model has no intercepts to list, and nor has a fit with NoIntercept.
+// effect or a deviation. A model that AbsorbsLevels has no intercepts to list, and nor has a fit with NoIntercept.
 //
 //	func (m *Model) Coefficients() iter.Seq[Coefficient]
 //
@@ -515,7 +544,7 @@ type Marks = model.Marks
 //		Adapted bool
 //		// Error is the group's cross-validated score at the chosen model, where it has one.
 //		Error *Estimate
-//		// Baseline is nil unless the family is Cox and the group has an event, or was adapted.
+//		// Baseline is nil unless the family is Cox, without Strata, and the group has an event or was adapted.
 //		Baseline *Baseline
 //	}
 type Group = model.Group
@@ -550,6 +579,17 @@ type Levels = model.Levels
 //		Hazard []float64
 //	}
 type Baseline = model.Baseline
+
+// A Stratum is a set of training rows that share a baseline hazard.
+//
+//	type Stratum struct {
+//		Name   string
+//		Rows   int
+//		Events int
+//		// Baseline is nil if the stratum has no event.
+//		Baseline *Baseline
+//	}
+type Stratum = model.Stratum
 
 // An Estimate is a mean with its standard error.
 //
@@ -1072,12 +1112,19 @@ type ScoreRow = model.ScoreRow
 // Family names a family.
 type Family = outcome.Name
 
-// Binomial is the family of two labels, under logistic loss.
 const (
+	// Binomial is the family of two labels, under logistic loss.
 	Binomial Family = outcome.Binomial
+	// BinomialCounts is what Binomial becomes where each row has a number of trials.
+	BinomialCounts Family = outcome.BinomialCounts
 )
 
-// Cox is the family of times to an event, with a baseline hazard for each group.
+// Conditional is what Binomial becomes where the rows are in matched sets: conditional logistic regression.
+const (
+	Conditional Family = outcome.Conditional
+)
+
+// Cox is the family of times to an event, with a baseline hazard for each stratum, or else for each group.
 const (
 	Cox Family = outcome.Cox
 )
@@ -1085,6 +1132,12 @@ const (
 // Gaussian is the family of numbers, under squared error.
 const (
 	Gaussian Family = outcome.Gaussian
+)
+
+// Multinomial is the family of several labels. Y is the index of a row's class, and of n rows, class k's linear
+// predictor is eta[k*n:(k+1)*n].
+const (
+	Multinomial Family = outcome.Multinomial
 )
 
 // Poisson is the family of counts, with a log link.
@@ -1101,11 +1154,12 @@ type Score = outcome.Score
 
 // The scores.
 const (
-	Deviance Score = outcome.Deviance
-	MSE      Score = outcome.MSE    // on the response scale; not for Cox
-	MAE      Score = outcome.MAE    // on the response scale; not for Cox
-	AUC      Score = outcome.AUC    // binomial only
-	CIndex   Score = outcome.CIndex // Cox only; Harrell's, over pairs within a group
+	Deviance          Score = outcome.Deviance
+	MSE               Score = outcome.MSE               // on the response scale; not for Cox
+	MAE               Score = outcome.MAE               // on the response scale; not for Cox
+	AUC               Score = outcome.AUC               // binomial only; over pairs within a set, where rows are matched
+	CIndex            Score = outcome.CIndex            // Cox only; Harrell's, over pairs that share a baseline
+	Misclassification Score = outcome.Misclassification // the share of rows, or of trials, whose label is not the likeliest
 )
 
 // Options says what to fit and how. The zero value of each field is its default.
@@ -1366,7 +1420,7 @@ const (
 //		// Unconverged lists the indices at which some fold's fit missed the tolerance.
 //		Unconverged []int
 //		// Folds is 0 if every fold was scored. Otherwise the curve was clearly beaten on so many, and is drawn at its
-//		// distance from the best curve on those.
+//		// distance from the best curve on those. After just one, its SE is 0.
 //		Folds int
 //		// Taus is nil unless there are several groupings. It holds the tau of each, and Tau is their harmonic mean.
 //		Taus []Float

@@ -50,7 +50,7 @@ func ForEncoding(e riata.Encoding, r riata.Roles) Kinds {
 
 // ForModel reads a file for prediction.
 func ForModel(m *riata.Model) Kinds {
-	return ForEncoding(m.Encoding, riata.Roles{Crossed: m.GroupColumns(), ID: m.Roles.ID, Offset: m.Roles.Offset})
+	return ForEncoding(m.Encoding, riata.Roles{Crossed: m.GroupColumns(), ID: m.Roles.ID, Offset: m.Roles.Offset, Strata: m.Roles.Strata})
 }
 
 // With returns kinds changed so that the named columns are read as kind.
@@ -74,8 +74,8 @@ func markRoles(kinds []Kind, columns []string, r riata.Roles) {
 	mark(kinds, columns, Auto, r.Outcomes...)
 	markNamed(kinds, columns, Auto, r.Event)
 	markNamed(kinds, columns, Text, r.GroupColumns(columns)...)
-	markNamed(kinds, columns, Text, r.ID, r.Fold, r.Cluster)
-	markNamed(kinds, columns, Number, r.Weights, r.Offset, r.Entry)
+	markNamed(kinds, columns, Text, r.ID, r.Fold, r.Cluster, r.Strata)
+	markNamed(kinds, columns, Number, r.Weights, r.Offset, r.Entry, r.Trials)
 }
 
 func mark(kinds []Kind, columns []string, kind Kind, patterns ...string) {

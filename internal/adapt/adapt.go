@@ -25,6 +25,9 @@ func Adapt(ctx context.Context, m *model.Model, t *data.Table) (*model.Model, []
 	if err := checkSupport(m); err != nil {
 		return nil, nil, err
 	}
+	if m.Roles.Strata != "" {
+		return nil, nil, &data.InputError{Problem: "adapting does not support strata or matched sets", Hint: "fit the model again, with the new group's rows"}
+	}
 	p := newPrior(m)
 	arrivals, notes, err := read(m, t, p.terms)
 	if err != nil {

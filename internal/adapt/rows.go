@@ -33,15 +33,20 @@ func read(m *model.Model, t *data.Table, terms []term) ([]*arrival, []data.Note,
 	if err != nil {
 		return nil, nil, err
 	}
-	d, used, err := readRoles(m, columns)
+	at, err := columns.Find(m.Roles.Group)
 	if err != nil {
 		return nil, nil, err
 	}
-	whole, err := readOutcome(m, d, used)
+	observed, d, err := m.Observed(t)
 	if err != nil {
 		return nil, nil, err
 	}
-	rowsOf, notes, err := newGroups(m, d, data.Match(t.Column(columns.At[m.Roles.Group]), m.GroupNames()))
+	whole, used := observed.Outcome, make([]bool, d.Rows)
+	for i, weight := range whole.Weights {
+		used[i] = weight > 0
+	}
+	d.Group = data.Categories(t.Column(at), used)
+	rowsOf, notes, err := newGroups(m, d, data.Match(t.Column(at), m.GroupNames()))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -78,64 +83,6 @@ func read(m *model.Model, t *data.Table, terms []term) ([]*arrival, []data.Note,
 		}
 	}
 	return arrivals, slices.Concat(notes, model.MissingNote(common.Missing, d.Rows)), nil
-}
-
-// readRoles reads the columns that an outcome needs, and marks the rows that have one.
-func readRoles(m *model.Model, columns *data.ColumnIndex) (*data.Data, []bool, error) {
-	r := data.Roles{Group: m.Roles.Group, Weights: m.Roles.Weights, Offset: m.Roles.Offset, Event: m.Roles.Event, Entry: m.Roles.Entry}
-	for _, name := range []string{m.Outcome, r.Group, r.Weights, r.Offset, r.Event, r.Entry} {
-		if _, err := columns.Find(name); name != "" && err != nil {
-			return nil, nil, err
-		}
-	}
-	named := func(name string) data.Column { return columns.Table.Column(columns.At[name]) }
-	d := &data.Data{Rows: columns.Table.Rows(), Roles: r, Outcomes: []data.Column{named(m.Outcome)}}
-	used, err := d.ReadRoles(named)
-	if err == nil && !slices.Contains(used, true) {
-		err = data.NoUsableRow(m.Outcome)
-	}
-	return d, used, err
-}
-
-func readOutcome(m *model.Model, d *data.Data, used []bool) (o score.Outcome, err error) {
-	f := m.Family.Family()
-	o.Entry, o.Weights = d.Entry, d.Weights
-	if o.Weights == nil {
-		o.Weights = slices.Repeat([]float64{1}, d.Rows)
-	}
-	if f.Labelled {
-		o.Y, err = events(d.Outcomes[0], used, m.Labels)
-		o.Event = o.Y
-		return o, err
-	}
-	codes := data.SurveyCodes(d.Outcomes[0], used)
-	if err := codes.CheckOutcome(m.Outcome, m.Roles.Literal); err != nil {
-		return o, err
-	}
-	o.Y, err = f.Numbers(d, 0, used)
-	if err == nil && f.Survival {
-		o.Event, err = events(d.Event, used, m.Labels)
-	}
-	return o, err
-}
-
-// events goes by the model's labels, since a few rows may well have only one of them.
-func events(c data.Column, used []bool, labels []string) ([]float64, error) {
-	if len(labels) != 2 {
-		return nil, &data.InputError{Column: c.Name, Problem: "the model does not say which label is the event"}
-	}
-	values, own := make([]float64, len(used)), data.Categories(c, used)
-	for i, code := range data.Match(c, labels) {
-		switch {
-		case !used[i]:
-		case code == 1:
-			values[i] = 1
-		case code < 0 && labels[0] != "": // where nobody was censored in training, censoring has no label yet
-			return nil, &data.InputError{Column: c.Name, Row: i + 1,
-				Problem: fmt.Sprintf("%.60q is not one of the model's labels, %s", own.Levels[own.Codes[i]], names.QuoteSome(labels))}
-		}
-	}
-	return values, nil
 }
 
 // newGroups lists the rows of each of the data's groups that the model lacks. known is each row's group in the model.

@@ -42,6 +42,9 @@ func (numbers[T]) width() int { return int(unsafe.Sizeof(T(0))) }
 func arrays(d *riata.Data) []array {
 	all := []array{numbers[float64]{&d.Weights}, numbers[float64]{&d.Offset}, numbers[float64]{&d.Entry}}
 	columns := []*riata.Column{&d.Group, &d.Fold, &d.Cluster, &d.Event}
+	if d.Roles.Strata != "" {
+		columns = append(columns, &d.Strata)
+	}
 	for k := range d.Outcomes {
 		columns = append(columns, &d.Outcomes[k])
 	}

@@ -26,6 +26,7 @@ type storedData struct {
 	Fold     storedColumn   `json:"Fold"`
 	Cluster  storedColumn   `json:"Cluster"`
 	Event    storedColumn   `json:"Event"`
+	Strata   storedColumn   `json:"Strata,omitzero"`
 	Weights  arrayPlace     `json:"Weights"`
 	Offset   arrayPlace     `json:"Offset"`
 	Entry    arrayPlace     `json:"Entry"`
@@ -60,7 +61,7 @@ func storeData(d *riata.Data) *storedData {
 		Rows: d.Rows, Roles: d.Roles, Encoding: d.Encoding, Groupings: d.Groupings,
 		Dense:    convert(d.Dense, func([]float64) arrayPlace { return nil }),
 		Outcomes: convert(d.Outcomes, storeColumn),
-		Group:    storeColumn(d.Group), Fold: storeColumn(d.Fold), Cluster: storeColumn(d.Cluster), Event: storeColumn(d.Event),
+		Group:    storeColumn(d.Group), Fold: storeColumn(d.Fold), Cluster: storeColumn(d.Cluster), Event: storeColumn(d.Event), Strata: storeColumn(d.Strata),
 		Notes: convert(d.Notes, func(n riata.Note) storedNote { return storedNote{Kind: string(n.Kind), Text: n.Text} }),
 	}
 	if d.Sparse != nil {
@@ -75,7 +76,7 @@ func (s *storedData) restore() *riata.Data {
 		Rows: s.Rows, Roles: s.Roles, Encoding: s.Encoding, Groupings: s.Groupings,
 		Dense:    convert(s.Dense, func(arrayPlace) []float64 { return nil }),
 		Outcomes: convert(s.Outcomes, storedColumn.restore),
-		Group:    s.Group.restore(), Fold: s.Fold.restore(), Cluster: s.Cluster.restore(), Event: s.Event.restore(),
+		Group:    s.Group.restore(), Fold: s.Fold.restore(), Cluster: s.Cluster.restore(), Event: s.Event.restore(), Strata: s.Strata.restore(),
 		Notes: convert(s.Notes, func(n storedNote) riata.Note { return riata.Note{Kind: riata.NoteKind(n.Kind), Text: n.Text} }),
 	}
 	if s.Sparse != nil {

@@ -19,8 +19,10 @@ type roleFlags struct {
 	Reference   []string `group:"Columns" sep:"none" placeholder:"COL=LEVEL" help:"The level that a category's effects are measured from. Repeatable."`
 	Weights     string   `group:"Columns" placeholder:"COL" help:"Weights, which act as row counts."`
 	Offset      string   `group:"Columns" placeholder:"COL" help:"A term added to the linear predictor, such as log exposure."`
-	Event       string   `group:"Columns" placeholder:"COL" help:"Cox: the status, as 0/1, 1/2, false/true or no/yes. Other labels need --event-label."`
-	Entry       string   `group:"Columns" placeholder:"COL" help:"Cox: the time of a delayed start."`
+	Event       string   `group:"Columns" placeholder:"COL" help:"Cox: the status, as 0/1, 1/2, false/true or no/yes. Other labels, or several causes, need --event-label."`
+	Entry       string   `group:"Columns" placeholder:"COL" help:"Cox: the time of a delayed start, or the start of a start-stop row. Name the subject with --id."`
+	Strata      string   `group:"Columns" placeholder:"COL" help:"Cox: a baseline hazard for each label, in place of one for each group. Binomial: matched sets, for conditional logistic regression."`
+	Trials      string   `group:"Columns" placeholder:"COL" help:"Binomial: the number of trials, of which the outcome is a count or a proportion."`
 
 	FoldColumn      string `group:"Cross-validation" placeholder:"COL" xor:"fold-source" help:"Take each row's fold from this column."`
 	Cluster         string `group:"Cross-validation" placeholder:"COL" xor:"fold-source" help:"Keep rows with the same label, such as one patient's, in the same fold."`
@@ -31,7 +33,8 @@ type roleFlags struct {
 func (f *roleFlags) roles() (riata.Roles, error) {
 	r := riata.Roles{
 		Outcomes: f.Y, ID: f.ID, Drop: f.Drop, Categorical: f.Categorical,
-		Weights: f.Weights, Offset: f.Offset, Event: f.Event, Entry: f.Entry, Fold: f.FoldColumn, Cluster: f.Cluster, IndependentRows: f.IndependentRows,
+		Weights: f.Weights, Offset: f.Offset, Event: f.Event, Entry: f.Entry, Strata: f.Strata, Trials: f.Trials,
+		Fold: f.FoldColumn, Cluster: f.Cluster, IndependentRows: f.IndependentRows,
 	}
 	if groupings := f.groupings(); len(groupings) > 0 {
 		r.Group, r.Crossed = groupings[0], append(r.Crossed, groupings[1:]...)

@@ -19,7 +19,7 @@ type predictCmd struct {
 	Explain bool      `xor:"shape" help:"List each row's largest contributions, split into common and deviation."`
 	Top     uint16    `default:"5" placeholder:"5" help:"With --explain, the number of contributions to a row."`
 	Times   []float64 `placeholder:"T" help:"Cox: add the probability of surviving past each of these times."`
-	Curves  bool      `xor:"shape" help:"Cox: list each row's survival curve, at --times or else at 100 times up to the last event."`
+	Curves  bool      `xor:"shape" help:"Cox: list each row's survival curve, or each subject's if rows are start-stop, at --times or else at 100 times up to the last event."`
 
 	sourceFlags `embed:""`
 }
@@ -35,6 +35,7 @@ func (c *predictCmd) Run(e *env) error {
 	if (c.Curves || c.Times != nil) && !m.Family.Family().Survival {
 		return fmt.Errorf("--times and --curves need a Cox model, and %s is %s", c.Model, m.Family)
 	}
+	m.Roles.ID = cmp.Or(c.ID, m.Roles.ID)
 	p := &predictionWriter{predictCmd: c, model: m, times: c.Times}
 	if c.Curves && c.Times == nil {
 		p.times = evenTimes(m)
@@ -58,16 +59,20 @@ func (c *predictCmd) Run(e *env) error {
 	return err
 }
 
-// eachBatch reads the rows a batch at a time, so that a file of any length fits; a join needs them all at once.
+// eachBatch reads the rows a batch at a time, so that a file of any length fits; a join needs them all at once, and
+// so do a subject's rows and a matched set's.
 func (c *predictCmd) eachBatch(e *env, m *riata.Model, use func(*table.File) error) error {
-	id := cmp.Or(c.ID, m.Roles.ID)
+	id, bySubject := m.Roles.ID, m.Roles.HasSubjects() && (c.Curves || c.Times != nil)
 	c.addMarks(m.Marks)
 	o, err := c.options(e)
 	if err != nil {
 		return err
 	}
 	o.Kinds = table.ForModel(m).With(table.Text, id)
-	if !c.streamable() {
+	if bySubject {
+		o.Kinds = o.Kinds.With(table.Number, m.Roles.Entry, m.Outcome)
+	}
+	if !c.streamable() || bySubject || m.HasSubtypes() {
 		file, err := c.readJoined(e, c.Data, o, id, o.Kinds)
 		if err != nil {
 			return err
@@ -99,7 +104,7 @@ func (c *predictCmd) eachBatch(e *env, m *riata.Model, use func(*table.File) err
 func evenTimes(m *riata.Model) []float64 {
 	const steps = 100
 	last := 0.0
-	for _, g := range m.Groups {
+	for _, g := range m.Baselines() {
 		if g.Baseline != nil && len(g.Baseline.Times) > 0 {
 			last = max(last, g.Baseline.Times[len(g.Baseline.Times)-1])
 		}

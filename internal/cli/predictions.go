@@ -46,6 +46,13 @@ func (p *predictionWriter) write(w io.Writer, batch *table.File) error {
 			return err
 		}
 	}
+	var subjects []int
+	if p.Curves {
+		subjects, err = p.model.Subjects(&batch.Table)
+		if err != nil {
+			return err
+		}
+	}
 	var explanations []riata.Explanation
 	if p.Explain {
 		explanations, err = p.model.Explain(&batch.Table, int(p.Top))
@@ -76,6 +83,7 @@ func (p *predictionWriter) write(w io.Writer, batch *table.File) error {
 		switch {
 		case p.Explain:
 			writeExplanation(start, explanations[i])
+		case p.Curves && subjects[i] != i: // its first row has the curve
 		case p.Curves:
 			for k, time := range p.times {
 				start().Number(time, survival(curves[i], k)).EndRow()
@@ -202,7 +210,7 @@ func (p *predictionWriter) printNotes(e *env) {
 		note(p.unseenGroups, "a group was not seen in training, so the common effects and those of the row's other groups were used (see unseen_group).")
 	}
 	note(p.unseenLevels, "a category was not seen in training, and sets none of its column's indicators (see unseen_level).")
-	note(p.noCurve, "there is no survival curve, since training saw no event in the group.")
+	note(p.noCurve, "there is no survival curve, since training saw no event in the group or stratum.")
 	for _, n := range p.model.PredictionNotes(p.missing, p.rows) {
 		e.notef("note: %s", n.Text)
 	}

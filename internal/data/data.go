@@ -20,12 +20,12 @@ type Data struct {
 
 	// Outcomes holds the outcome columns. Each fit leaves out the rows that lack its outcome.
 	Outcomes []Column
-	// Group, Fold and Cluster are text, with sorted levels. A row in no fit has the code -1.
-	Group, Fold, Cluster Column
+	// Group, Fold, Cluster and Strata are text, with sorted levels. A row in no fit has the code -1.
+	Group, Fold, Cluster, Strata Column
 	// Groupings is nil unless there are several. Group then holds their cells.
 	Groupings []Partition
 	nestings  [][]string // Roles.nestings, where the table's columns are known
-	// Event is the Cox status as it was given.
+	// Event is the Cox status as it was given. With trials, Weights include them, and Outcomes are shares of them.
 	Event                  Column
 	Weights, Offset, Entry []float64
 
@@ -74,7 +74,7 @@ func NewData(t *Table, r Roles) (*Data, error) {
 	if err := d.checkOutcomes(used); err != nil {
 		return nil, err
 	}
-	if r.IDDecidesFolds() {
+	if d.Roles.IDDecidesFolds() {
 		d.clusterByID(column(r.ID), used)
 	}
 	inputs, err := d.learnEncoding(t, features, used)
@@ -122,7 +122,7 @@ func Describe(t *Table, r Roles, used []bool) (*Data, error) {
 	return d, nil
 }
 
-// checkOutcomes refuses an outcome or a status that seems to hold a code or a mark for a missing value.
+// checkOutcomes refuses an outcome that seems to hold a code for a missing value.
 func (d *Data) checkOutcomes(used []bool) error {
 	weights := weightsOf(used)
 	for _, outcome := range d.Outcomes {
@@ -131,19 +131,13 @@ func (d *Data) checkOutcomes(used []bool) error {
 			return err
 		}
 	}
-	if d.Roles.Event == "" {
-		return nil
-	}
-	if labels := Categories(d.Event, used).Levels; len(labels) > 2 {
-		return tooManyLabels(d.Event.Name, labels)
-	}
 	return nil
 }
 
 // checkTypes refuses a role for a column that holds neither numbers nor labels.
 func (d *Data) checkTypes(column func(name string) Column) error {
 	r, columns := d.Roles, slices.Clone(d.Outcomes)
-	for _, name := range slices.Concat([]string{r.Event, r.Cluster, d.foldColumn()}, slices.Concat(d.groupColumns()...)) {
+	for _, name := range slices.Concat([]string{r.Event, r.Cluster, r.Strata, d.foldColumn()}, slices.Concat(d.groupColumns()...)) {
 		if name != "" {
 			columns = append(columns, column(name))
 		}
@@ -200,14 +194,24 @@ func (d *Data) readOtherRoles(column func(name string) Column, used []bool) (err
 			if err := d.applyWeights(used); err != nil {
 				return err
 			}
+			if err := d.readTrials(column, used); err != nil {
+				return err
+			}
 		}
+	}
+	groupColumn, err := d.readStrata(column, used)
+	if err != nil {
+		return err
 	}
 	var outermost Column
 	if r.Group != "" {
-		outermost, err = d.readGroups(column, used)
+		outermost, err = d.readGroups(groupColumn, used)
 		if err != nil {
 			return err
 		}
+	}
+	if r.Event != "" && r.Strata == "" && d.Groupings != nil { // inner and crossed groups then have levels
+		d.Roles.Strata, d.Strata = outermost.Name, outermost
 	}
 	if r.Fold == r.Group {
 		d.Fold = outermost
@@ -219,6 +223,9 @@ func (d *Data) readOtherRoles(column func(name string) Column, used []bool) (err
 	}
 	if r.Cluster != "" {
 		d.Cluster, err = completeCategories(column(r.Cluster), used)
+	}
+	if err == nil && r.HasMatchedSets() {
+		err = d.keepSetsWhole()
 	}
 	return err
 }

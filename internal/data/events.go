@@ -14,7 +14,8 @@ import (
 type EventRule struct {
 	// Label names the event, and may be empty.
 	Label string
-	// Status marks a survival status. Every row may be an event, and the order of the labels says nothing.
+	// Status marks a survival status. Every row may be an event, and the order of the labels says nothing. It
+	// may have several causes, if Label names one: the others then count as censored.
 	Status bool
 	// Order is the column's DeclaredOrder, which Events finds for itself.
 	Order []string
@@ -48,6 +49,9 @@ func (c Column) asOutcome() Column {
 
 // EventLabels returns the labels of the non-event and the event, given a column's sorted levels.
 func EventLabels(column string, levels []string, rule EventRule) ([]string, error) {
+	if len(levels) > 2 && rule.Status {
+		return rule.causeLabels(column, levels)
+	}
 	if len(levels) > 2 {
 		return nil, tooManyLabels(column, levels)
 	}
@@ -124,7 +128,7 @@ func tooManyLabels(column string, levels []string) error {
 	const mostWithMarks = 6 // more labels than this are not two and some marks
 	fault := &InputError{Column: column, Problem: "must have two labels, but has " + names.QuoteSome(levels)}
 	if len(levels) <= mostWithMarks {
-		fault.Hint, fault.Setting = "recode it as two or, if a label means unknown, name that as missing", "missing"
+		fault.Hint, fault.Setting = "recode it as two, use the multinomial family or, if a label means unknown, name that as missing", "missing"
 	}
 	return fault
 }

@@ -1,6 +1,11 @@
 package data
 
-import "testing"
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+)
 
 func TestTheEventIsKnownOrRefused(t *testing.T) {
 	status := EventRule{Status: true}
@@ -43,7 +48,29 @@ func TestTheEventIsKnownOrRefused(t *testing.T) {
 	}
 }
 
-func TestAThirdStatusIsListed(t *testing.T) {
-	_, err := build(Roles{Event: "s"}, cycle("s", "Alive", "Dead", "Not Reported"))
-	wantRefusal(t, err, "missing", `"Alive", "Dead" and "Not Reported"`)
+func TestAStatusWithSeveralCauses(t *testing.T) {
+	read := func(label string, status ...string) ([]float64, []string, error) {
+		return Events(Text("status", status), slices.Repeat([]bool{true}, len(status)), EventRule{Label: label, Status: true})
+	}
+	events, labels, err := read("relapse", "none", "relapse", "death", "relapse")
+	if err != nil || !slices.Equal(events, []float64{0, 1, 0, 1}) || !slices.Equal(labels, []string{"death, none", "relapse"}) {
+		t.Errorf("got %v and %q, %v", events, labels, err)
+	}
+	for _, c := range []struct {
+		label, want, setting string
+		status               []string
+	}{
+		{"", "name the one to fit", "event_label", []string{"0", "1", "2"}},
+		{"3", `"3"`, "event_label", []string{"0", "1", "2"}},
+		{"", `"Alive", "Dead" and "Not Reported"`, "missing", []string{"Alive", "Dead", "Not Reported"}},
+		{"Dead", `if "Not Reported" means`, "missing", []string{"Alive", "Dead", "Not Reported"}},
+		{"1", `if "-9" means`, "missing", []string{"0", "1", "-9"}},
+		{"Dead", `"Dead" and "dead"`, "", []string{"Alive", "Dead", "dead"}},
+	} {
+		_, _, err := read(c.label, c.status...)
+		fault, _ := errors.AsType[*InputError](err)
+		if fault == nil || !strings.Contains(fault.Error(), c.want) || fault.Setting != c.setting {
+			t.Errorf("%q of %q: got %v, want %s and the setting %q", c.label, c.status, err, c.want, c.setting)
+		}
+	}
 }

@@ -26,6 +26,7 @@ const (
 	NoteRowsDropped   NoteKind = "rows-dropped"
 	NoteMissingValues NoteKind = "missing-values"
 	NoteStrata        NoteKind = "strata"
+	NoteCauses        NoteKind = "causes"
 	NoteTinyGroup     NoteKind = "tiny-group"
 	NoteUniformGroup  NoteKind = "uniform-group"
 	NoteSeparation    NoteKind = "separation"

@@ -29,10 +29,15 @@ type Roles struct {
 	Weights string `json:"weights,omitempty"`
 	// Offset is added to the linear predictor.
 	Offset string `json:"offset,omitempty"`
-	// Event is the Cox status: 0 and 1, 1 and 2, false and true, or no and yes. Any other needs
-	// Options.EventLabel. Entry is a delayed start.
+	// Event is the Cox status: 0 and 1, 1 and 2, false and true, or no and yes. Any other, or one of several
+	// causes, needs Options.EventLabel. Entry is a delayed start, or the start of a start-stop row.
 	Event string `json:"event,omitempty"`
 	Entry string `json:"entry,omitempty"`
+	// Trials makes a binomial outcome a count of successes out of so many, or a proportion of them.
+	Trials string `json:"trials,omitempty"`
+	// Strata gives the Cox baselines, in place of the groups. For a binomial outcome it gives matched sets, and
+	// so a conditional logistic regression.
+	Strata string `json:"strata,omitempty"`
 	// Fold gives each row's cross-validation fold. Naming Group leaves out one group of its first column at a time.
 	Fold string `json:"fold,omitempty"`
 	// Cluster keeps rows with the same label, such as one patient's, in the same fold or subsample.
@@ -68,7 +73,7 @@ func (r Roles) assign(columns []string) (features, outcomes []int, err error) {
 	}
 	role := make([]string, len(columns))
 	for _, single := range append(singles, []named{
-		{"weights", r.Weights}, {"offset", r.Offset}, {"event", r.Event}, {"entry", r.Entry},
+		{"weights", r.Weights}, {"offset", r.Offset}, {"event", r.Event}, {"entry", r.Entry}, {"trials", r.Trials}, {"strata", r.Strata},
 	}...) {
 		if single.name == "" {
 			continue

@@ -27,7 +27,9 @@ type Problem struct {
 	Loss family.Loss
 	// The scale of the noise is estimated under squared loss, and where Counts holds the outcome, as counts
 	// are often more spread than Poisson's. Otherwise it is 1.
-	Counts    []float64
+	Counts []float64
+	// Trials, if positive, is the number of binomial trials in all rows. The noise is then estimated too, but is at least theirs.
+	Trials    float64
 	Intercept bool
 	Levels    Levels
 	// NoDeviations leaves out group slopes and group curves, and NoCurves all curves.

@@ -58,11 +58,14 @@ func newSearch(t *terms, rows, curvature float64) *search {
 		fixed++
 	}
 	ceiling := float64(separatingShare)
-	if t.Loss.Traits().Quadratic || t.Counts != nil {
+	if t.Loss.Traits().Quadratic || t.Counts != nil || t.Trials > 0 {
 		s.freedom, ceiling = max(rows-fixed, 1), diffuseShare
 	}
 	if t.Counts != nil {
 		s.leastDispersion = unitOfCount(t.Counts, t.Weights, rows)
+	}
+	if t.Trials > 0 {
+		s.leastDispersion = min(1, rows/t.Trials)
 	}
 	for set := range sets {
 		lo, hi := t.span(set)

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/riata/internal/family"
 	"example.com/riata/internal/kernel"
 )
 
@@ -23,11 +24,14 @@ type working struct {
 	// counted is the number of rows that have weight.
 	counted, base float64
 	eta, w, z     []float64
+	// parts bounds the rows that the loss takes at once.
+	parts []int
 }
 
 // newWorking starts from the best constant.
 func newWorking(p *Problem) *working {
 	a := &working{Problem: p, eta: make([]float64, p.rows()), w: make([]float64, p.rows()), z: make([]float64, p.rows())}
+	a.parts = family.Parts(p.Loss, p.Starts)
 	for _, weight := range p.Weights {
 		if weight > 0 {
 			a.counted++
@@ -53,8 +57,8 @@ func newWorking(p *Problem) *working {
 }
 
 func (a *working) setCurvature() {
-	for g := range a.groups() {
-		lo, hi := a.Starts[g], a.Starts[g+1]
+	for g, lo := range a.parts[:len(a.parts)-1] {
+		hi := a.parts[g+1]
 		a.Loss.Curvature(g, a.eta[lo:hi], a.w[lo:hi])
 	}
 	kernel.Scale(a.counted, a.w)
@@ -66,8 +70,8 @@ func (a *working) setCurvature() {
 
 // residuals overwrites z with minus the gradient of the summed loss.
 func (a *working) residuals() []float64 {
-	for g := range a.groups() {
-		lo, hi := a.Starts[g], a.Starts[g+1]
+	for g, lo := range a.parts[:len(a.parts)-1] {
+		hi := a.parts[g+1]
 		a.Loss.Eval(g, a.eta[lo:hi], a.z[lo:hi])
 	}
 	kernel.Scale(a.counted, a.z)

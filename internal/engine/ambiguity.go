@@ -100,7 +100,7 @@ func (f *Fitter) stakes(m *model.Model, r *Result, j int, values, slacks, shares
 	for k, share := range shares {
 		block := f.Blocks[1+f.Present[k]]
 		if structured.Invisible(r.Problem, f.Present[k], j) {
-			if f.RandomLevels() || f.Options.GroupIntercepts == spec.Shrunk && !f.Family.Survival {
+			if f.RandomLevels() || f.Options.GroupIntercepts == spec.Shrunk && !f.Base.AbsorbsLevels() {
 				stakes[0].price = math.Inf(1) // the group's intercept would have to pay for the move
 			}
 			continue

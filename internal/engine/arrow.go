@@ -27,7 +27,7 @@ const Baseline = math.MaxFloat64
 func (f *Fitter) Problem(x *design.Design, loss family.Loss, shares []float64, tau float64) *solve.Problem {
 	o := &f.Options
 	p := &solve.Problem{
-		X: x, Loss: loss, Intercept: !o.NoIntercept && !f.Family.Survival, Ridge: o.Ridge, Unit: o.Unit,
+		X: x, Loss: loss, Intercept: !o.NoIntercept && !f.Base.AbsorbsLevels(), Ridge: o.Ridge, Unit: o.Unit,
 		CommonFactors: f.Blocks[0].Factors, DeviationFactors: f.Blocks[1].Factors,
 	}
 	if tau == Baseline {
@@ -95,6 +95,7 @@ func (f *Fitter) LargestLambda(ctx context.Context, base *solve.Problem, t Task)
 
 // SolvePath solves a problem at each of the descending lambdas.
 func (f *Fitter) SolvePath(ctx context.Context, base *solve.Problem, lambdas []float64, t Task, emit solve.Emit) error {
+	emit = f.withoutShift(emit)
 	if f.l1Solver(t) {
 		return solve.Path(ctx, base, lambdas, t.Settings, emit)
 	}

@@ -13,13 +13,13 @@ import (
 func (f *Fitter) Model(c Choice, r *Result) *model.Model {
 	m := f.Described()
 	m.CV, m.Solution = c.CV, f.solution(r.Solution, c)
-	for k, g := range f.Listed {
+	for k := range f.Listed {
 		if r.Errors != nil {
 			m.Groups[k].Error = r.Errors[k]
 		}
-		if f.Baseline != nil && r.Eta != nil && f.Groupings == nil {
-			m.Groups[k].Baseline = f.Baseline(g, r.Eta)
-		}
+	}
+	if f.Baselines != nil && r.Eta != nil {
+		f.Baselines(&m, r.Eta)
 	}
 	if r.Path != nil {
 		m.Trace = f.trace(r.Path, c.CV.Index)
@@ -30,7 +30,7 @@ func (f *Fitter) Model(c Choice, r *Result) *model.Model {
 	if r.Problem != nil && f.IsArrow() {
 		m.Ambiguities = f.ambiguities(&m, r)
 	}
-	m.Notes = slices.Concat(m.Notes, f.strataNote(r), f.separationNote(&m), ambiguityNote(m.Ambiguities), f.fitNotes(&m))
+	m.Notes = slices.Concat(m.Notes, f.strataNotes(&m), f.separationNote(&m), ambiguityNote(m.Ambiguities), f.fitNotes(&m))
 	return &m
 }
 

@@ -39,8 +39,10 @@ type Sample struct {
 	Bound func(g int) *outcome.Bound
 	// Overlap returns the length of a feature's range that both labels cover, which is negative for a gap.
 	Overlap func(feature int) float64
-	// Baseline returns a group's baseline hazard, given every row's linear predictor.
-	Baseline func(g int, eta []float64) *model.Baseline
+	// Absorbed lists the features that vary, but not within any stratum, so that the loss ignores their common effect.
+	Absorbed []int
+	// Baselines gives a model its baseline hazards, given every row's linear predictor.
+	Baselines func(m *model.Model, eta []float64)
 }
 
 // A Fitter fits one outcome. Its Base has the options, and only the groups with rows.
@@ -77,7 +79,7 @@ type Fitter struct {
 
 // NewFitter checks valid options against a sample.
 func NewFitter(s Sample, o spec.Options) (*Fitter, error) {
-	f := &Fitter{Sample: s, Options: o.WithDefaults(), Family: o.Family.Family(), Meter: NewMeter(o.Progress, s.Base.Outcome)}
+	f := &Fitter{Sample: s, Options: o.WithDefaults(), Family: o.Family.For(s.Base.Roles).Family(), Meter: NewMeter(o.Progress, s.Base.Outcome)}
 	f.tauSets = map[float64][]coef.Float{}
 	f.Base.Family, f.Base.Options, f.Base.Groups = f.Family.Name, o, nil
 	f.Base.Options.Threads, f.Base.Options.Progress = 0, nil   // they do not change the model
@@ -106,6 +108,7 @@ func NewFitter(s Sample, o spec.Options) (*Fitter, error) {
 		return nil, &data.InputError{Problem: "no solver takes several groupings, classes or limits"}
 	}
 	f.Base.Notes = slices.Concat(s.Base.Notes, f.sampleNotes())
+	f.leaveOutAbsorbed()
 	f.giveRhos()
 	f.Candidates, f.Base.Levels = f.Blocks.Candidates(s.Base.Encoding.Width()), f.knownLevels()
 	f.Prices = f.Blocks.Prices(f.Options, s.Base.Encoding.Width(), s.Size)

@@ -62,7 +62,7 @@ func CheckEvents(family *outcome.Family, base *model.Model) error {
 		counts[0], counts[1] = counts[0]+group.Rows-group.Events, counts[1]+group.Events
 	}
 	for class, count := range counts {
-		if count == 1 && (family.Labelled || class == 1) {
+		if count == 1 && (family.Labelled || family.HasEvents() && class == 1) {
 			return &data.InputError{
 				Column: base.Outcome, Problem: fmt.Sprintf("only one row is %q, and cross-validation needs two", base.Labels[class]),
 				Hint: "name one lambda to fit without it", Setting: "lambdas",

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/riata/internal/family"
 	"example.com/riata/internal/levels"
 	"example.com/riata/internal/model"
 	"example.com/riata/internal/outcome"
@@ -38,7 +39,7 @@ type Levels struct {
 // RandomLevels reports whether the groups' intercepts are random levels.
 func (f *Fitter) RandomLevels() bool {
 	o := &f.Options
-	return o.GroupIntercepts == spec.Random && !o.NoIntercept && !f.Family.Survival && len(f.Present) > 1
+	return o.GroupIntercepts == spec.Random && !o.NoIntercept && !f.Base.AbsorbsLevels() && len(f.Present) > 1
 }
 
 // FindLevels gives the fitter its rho, if it needs one and has none. Nothing can be solved before that.
@@ -134,6 +135,9 @@ func (f *Fitter) LevelSample() levels.Sample {
 		s.Weight = math.Round(s.Weight)
 		s.Count = s.Weight
 	}
+	if f.Family.Shares { // each trial is an observation, whatever else the weights hold
+		s.Count = max(s.Count, s.Weight)
+	}
 	return s
 }
 
@@ -214,10 +218,14 @@ func (p *Pilot) Residuals(problem *solve.Problem, s *solve.Solution, eta []float
 		Curvatures: make([]float64, x.Groups()), Slopes: make([]float64, x.Groups()),
 	}
 	resid, curvature := make([]float64, x.Rows), make([]float64, x.Rows)
-	for g := range x.Groups() {
-		lo, hi := x.Span(g)
+	parts := family.Parts(problem.Loss, x.Starts)
+	for g, lo := range parts[:len(parts)-1] {
+		hi := parts[g+1]
 		r.Deviance += 2 * problem.Loss.Eval(g, eta[lo:hi], resid[lo:hi])
 		problem.Loss.Curvature(g, eta[lo:hi], curvature[lo:hi])
+	}
+	for g := range x.Groups() {
+		lo, hi := x.Span(g)
 		r.Curvatures[g], r.Slopes[g] = floats.Sum(curvature[lo:hi]), floats.Sum(resid[lo:hi])
 	}
 	if p.Lambda == 0 && p.Family.Squared {

@@ -71,26 +71,6 @@ func (f *Fitter) missingNote() []data.Note {
 	return notes
 }
 
-// strataNote says what follows from each group's having a baseline of its own.
-func (f *Fitter) strataNote(r *Result) []data.Note {
-	if !f.Family.Survival || len(f.Present) < 2 {
-		return nil
-	}
-	notes := []data.Note{f.Base.StrataNote()}
-	var absorbed []int
-	for j := 0; r.Problem != nil && j < len(f.Centers); j++ {
-		x := r.Problem.X
-		if !x.Void(j) && each.All(f.Present, func(g int) bool { return x.Constant(g, j) }) {
-			absorbed = append(absorbed, j)
-		}
-	}
-	if absorbed == nil {
-		return notes
-	}
-	return append(notes, note(data.NoteStrata, "%s %s not vary within any group, so the baselines absorb %s, and no effect can be estimated.",
-		names.QuoteSome(each.Pick(f.Base.Encoding.Features(), absorbed)), names.Plural(len(absorbed), "does", "do"), names.Plural(len(absorbed), "it", "them"))...)
-}
-
 // groupNote returns a note on those of the model's groups to which it applies, if there are any.
 func groupNote(groups []model.Group, kind data.NoteKind, has, consequence string, applies func(k int) bool) []data.Note {
 	var named []string

@@ -52,7 +52,7 @@ func (s Sample) newLikelihood(r *Residuals) *likelihood {
 // less than any counts of their mean could are in some smaller unit, and keep theirs too.
 func (s Sample) dispersion(measured, mean float64) float64 {
 	own := s.Weight / s.Count
-	if !s.Family.Labelled && (measured > own || measured < own*min(1, mean)/2) {
+	if s.Family.Overdispersed && (measured > own || measured < own*min(1, mean)/2) {
 		return measured
 	}
 	return own

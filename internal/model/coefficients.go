@@ -26,11 +26,15 @@ func (p *Path) Model(i int) *Model {
 }
 
 // Coefficients yields, class by class and then group by group, the intercept and then each feature with a common
-// effect or a deviation. A Cox model has no intercepts to list, and nor has a fit with NoIntercept.
+// effect or a deviation. A model that AbsorbsLevels has no intercepts to list, and nor has a fit with NoIntercept.
 func (m *Model) Coefficients() iter.Seq[Coefficient] {
 	return func(yield func(Coefficient) bool) {
 		features, parents := m.Encoding.Features(), m.parents()
 		for k, part := range m.ByClass() {
+			intercept := part.Intercept
+			if m.SharedStrata {
+				intercept = 0 // it only centres the relative risks
+			}
 			for g, group := range m.Groups {
 				var ancestors []int
 				for parent := parents[g]; parent >= 0; parent = parents[parent] {
@@ -43,7 +47,7 @@ func (m *Model) Coefficients() iter.Seq[Coefficient] {
 						Common: common, Inherited: inherited, Deviation: deviation, Total: common + inherited + deviation,
 					})
 				}
-				if !m.Family.Family().Survival && !m.Options.NoIntercept && !row(InterceptName, part.Intercept, level, part.GroupIntercepts[g]) {
+				if !m.AbsorbsLevels() && !m.Options.NoIntercept && !row(InterceptName, intercept, level, part.GroupIntercepts[g]) {
 					return
 				}
 				own := part.Deviations[g]

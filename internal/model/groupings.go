@@ -82,6 +82,7 @@ func (m *Model) memberships(columns *data.ColumnIndex) (members [][]int32, err e
 		default:
 			members = append(members, m.match(c, members[k-1]))
 		}
+		members[k] = m.withSubtypes(columns, members[k])
 	}
 	return members, nil
 }

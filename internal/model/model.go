@@ -17,6 +17,8 @@ type Model struct {
 	// Labels holds the classes of a multinomial outcome, or the two labels of a binomial outcome or a Cox status.
 	// The second of those is the event.
 	Labels []string
+	// Censored lists the labels that make up the first, where a status has several causes.
+	Censored []string
 	// Roles and Options are those of the fit.
 	Roles   data.Roles
 	Options spec.Options
@@ -29,6 +31,10 @@ type Model struct {
 	Groups []Group
 	// Groupings is nil unless the groups are nested or crossed. An outer grouping comes just before its inner one.
 	Groupings []Grouping
+	// Strata is nil unless a Cox model's baselines are apart from its groups. SharedStrata says that some stratum,
+	// or matched set, has rows of several groups. The groups then have levels, as under other families.
+	Strata       []Stratum
+	SharedStrata bool
 
 	Encoding data.Encoding
 	// Means holds each feature's training mean, which stands in for a missing value.
@@ -92,7 +98,7 @@ type Group struct {
 	Adapted bool `json:"adapted,omitempty"`
 	// Error is the group's cross-validated score at the chosen model, where it has one.
 	Error *Estimate `json:"error,omitempty"`
-	// Baseline is nil unless the family is Cox and the group has an event, or was adapted.
+	// Baseline is nil unless the family is Cox, without Strata, and the group has an event or was adapted.
 	Baseline *Baseline `json:"baseline,omitempty"`
 }
 
@@ -124,12 +130,6 @@ func (m *Model) Level(g int) float64 {
 		level += own.Value[k] * m.Means[j]
 	}
 	return level
-}
-
-// A Baseline is the cumulative hazard of a row of relative risk 1, as a step function of time.
-type Baseline struct {
-	Times  []float64 `json:"times"`
-	Hazard []float64 `json:"hazard"`
 }
 
 // An Estimate is a mean with its standard error.

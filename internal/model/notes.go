@@ -29,18 +29,8 @@ func MissingNote(counts map[string]int, rows int) []data.Note {
 	return []data.Note{{Kind: data.NoteMissingValues, Text: text + "."}}
 }
 
-// StrataNote warns that a survival model's risks are relative to each group's own baseline.
-func (m *Model) StrataNote() data.Note {
-	return data.Note{Kind: data.NoteStrata, Text: fmt.Sprintf("Each group of %q has its own baseline hazard, so relative risks cannot be compared "+
-		"across groups, and that column has no effect of its own. To compare groups, use their survival curves, or make the column a feature.", m.Roles.Group)}
-}
-
 // PredictionNotes tells what a reader of predictions should know, given the sum of their Missing counts
 // over so many rows.
 func (m *Model) PredictionNotes(missing map[string]int, rows int) []data.Note {
-	notes := MissingNote(missing, rows)
-	if m.Family.Family().Survival && len(m.Groups) > 1 {
-		notes = append(notes, m.StrataNote())
-	}
-	return notes
+	return slices.Concat(MissingNote(missing, rows), m.StrataNotes(), m.CauseNotes())
 }

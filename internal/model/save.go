@@ -32,12 +32,15 @@ type modelFields struct {
 	Outcome       string        `json:"outcome"`
 	Family        outcome.Name  `json:"family"`
 	Labels        []string      `json:"labels,omitempty"`
+	Censored      []string      `json:"censored,omitempty"`
 	Roles         data.Roles    `json:"roles"`
 	Options       spec.Options  `json:"options"`
 	Rows          int           `json:"rows"`
 	Dropped       int           `json:"dropped,omitempty"`
 	Groups        []Group       `json:"groups"`
 	Groupings     []Grouping    `json:"groupings,omitempty"`
+	Strata        []Stratum     `json:"strata,omitempty"`
+	SharedStrata  bool          `json:"shared_strata,omitempty"`
 	Encoding      data.Encoding `json:"encoding"`
 	Means         []float64     `json:"means"`
 	Scales        []float64     `json:"scales"`
@@ -91,7 +94,7 @@ func (m *Model) MarshalJSON() ([]byte, error) {
 
 func (m *Model) formatVersion() int {
 	switch {
-	case m.Groupings != nil || m.Classes != nil:
+	case m.Groupings != nil || m.Classes != nil || m.Roles.Strata != "" || m.Roles.Trials != "" || m.Censored != nil:
 		return 3
 	case m.Blend != nil || m.Encoding.HasCurves():
 		return 2
@@ -148,7 +151,7 @@ func (m *Model) check() error {
 			return each.All(p.Deviations, func(e coef.Effects) bool { return e.Within(features) })
 		})},
 		{"levels", m.Levels.sound()},
-		{"baselines", each.All(m.Groups, func(g Group) bool { return g.Baseline == nil || g.Baseline.sound() })},
+		{"baselines", m.soundBaselines()},
 		{"cross-validation", m.CV == nil || m.CV.sound()},
 		{"evidence", m.Evidence == nil || m.Evidence.sound()},
 		{"trace", m.Trace == nil || m.Trace.sound()},
@@ -162,10 +165,6 @@ func (m *Model) check() error {
 		}
 	}
 	return nil
-}
-
-func (b *Baseline) sound() bool {
-	return len(b.Times) == len(b.Hazard) && each.All(b.Hazard, func(h float64) bool { return h >= 0 })
 }
 
 func (cv *CV) sound() bool {

@@ -4,9 +4,11 @@
 package outcome
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 
+	"example.com/riata/internal/data"
 	"example.com/riata/internal/family"
 )
 
@@ -19,9 +21,15 @@ type Family struct {
 
 	// Labelled says that the outcome is one of two labels, of which the event counts as 1.
 	Labelled bool
-	// Survival says that the outcome is a time with a status. Each group then has a baseline hazard in
-	// place of an intercept, and Response.Event takes the place of Response.Y wherever rows are counted.
+	// Survival says that the outcome is a time with a status. Each stratum, or else each group, has a baseline
+	// hazard in place of an intercept, and Response.Event takes the place of Response.Y wherever rows are counted.
 	Survival bool
+	// Shares says that the outcome is a share of some trials, which are part of the row's weight.
+	Shares bool
+	// Matched says that the outcome is one of two labels, and that rows are compared only within their strata.
+	Matched bool
+	// WithTrials and WithStrata name the family that this one becomes where the data have such a role, if any.
+	WithTrials, WithStrata Name
 	// Columns names a row's linear predictors, given the outcome's labels. It is nil where there is just one.
 	Columns func(labels []string) []string
 	// Fault says what is wrong with a value of the outcome, if anything is. It may be nil. entry is the
@@ -77,10 +85,23 @@ func (n Name) Family() *Family {
 	return families[n]
 }
 
-// Names lists the families, sorted.
+// For returns the family that fits data with these roles, where the user names this one.
+func (n Name) For(r data.Roles) Name {
+	switch f := n.Family(); {
+	case f != nil && r.Trials != "":
+		return cmp.Or(f.WithTrials, n)
+	case f != nil && r.Strata != "":
+		return cmp.Or(f.WithStrata, n)
+	}
+	return n
+}
+
+// Names lists the families that a user names, sorted. It leaves out those that follow from a role.
 func Names() (names []string) {
-	for name := range families {
-		names = append(names, string(name))
+	for name, f := range families {
+		if !f.Shares && !f.Matched {
+			names = append(names, string(name))
+		}
 	}
 	slices.Sort(names)
 	return names
@@ -95,7 +116,13 @@ func (f *Family) ColumnsOf(outcome string, labels []string) []string {
 }
 
 // HasEvents reports whether each row is an event or a non-event.
-func (f *Family) HasEvents() bool { return f.Labelled || f.Survival }
+func (f *Family) HasEvents() bool { return f.Labelled || f.Relative() }
+
+// HasClasses reports whether the outcome is one of several labels, each with a linear predictor of its own.
+func (f *Family) HasClasses() bool { return f.Columns != nil }
+
+// Relative reports whether the loss only compares rows with each other, so that a model has no intercept.
+func (f *Family) Relative() bool { return f.Survival || f.Matched }
 
 // BoundAt returns the bound that rows are all at, given their mean, or nil if they are at none.
 func (f *Family) BoundAt(mean float64) *Bound {

@@ -10,8 +10,8 @@ import (
 type Values struct {
 	// Event is nil unless the family has events. Where the outcome is a label, it is Y.
 	Y, Event []float64
-	// Labels names the non-event and the event.
-	Labels []string
+	// Labels and Censored are as in a Response.
+	Labels, Censored []string
 }
 
 // CheckRoles refuses roles that the family lacks, or has no use for.
@@ -21,6 +21,18 @@ func (f *Family) CheckRoles(r data.Roles) error {
 		return &data.InputError{Problem: "the " + string(f.Name) + " family needs a column that says which times are events", Setting: "event"}
 	case !f.Survival && (r.Event != "" || r.Entry != ""):
 		return &data.InputError{Problem: "an event or entry column needs the cox family", Setting: "family"}
+	case r.Trials != "" && !f.Shares:
+		return &data.InputError{Column: r.Trials, Problem: "trials need the binomial family", Setting: "family"}
+	case r.Strata != "" && f.Shares:
+		return &data.InputError{Column: r.Strata, Problem: "matched sets need a row for each subject, not counts out of trials", Setting: "strata"}
+	case r.Strata != "" && !f.Relative():
+		return &data.InputError{Column: r.Strata, Problem: "strata need the cox family or, as matched sets, the binomial one", Setting: "family"}
+	case f.Shares && r.Trials == "", f.Matched && r.Strata == "":
+		return &data.InputError{Problem: "the " + string(f.Name) + " family lacks its column of trials or strata", Setting: "family"}
+	case f.HasClasses() && r.Offset != "":
+		return &data.InputError{Column: r.Offset, Problem: "an offset adds the same to every class, and so would change nothing", Setting: "offset"}
+	case f.Loss == nil:
+		return &data.InputError{Problem: "no solver takes the " + string(f.Name) + " family", Setting: "family"}
 	}
 	return nil
 }
@@ -32,7 +44,11 @@ func (f *Family) EventRule(label string) data.EventRule {
 
 // Read returns outcome k of the data, having checked the rows in use.
 func (f *Family) Read(d *data.Data, k int, used []bool, eventLabel string) (v Values, err error) {
-	if f.Labelled {
+	if f.HasClasses() {
+		v.Y, v.Labels, err = data.Classes(d.Outcomes[k], used)
+		return v, err
+	}
+	if f.Labelled || f.Matched {
 		v.Y, v.Labels, err = data.Events(d.Outcomes[k], used, f.EventRule(eventLabel))
 		v.Event = v.Y
 		return v, err
@@ -40,6 +56,9 @@ func (f *Family) Read(d *data.Data, k int, used []bool, eventLabel string) (v Va
 	v.Y, err = f.Numbers(d, k, used)
 	if err == nil && f.Survival {
 		v.Event, v.Labels, err = data.Events(d.Event, used, f.EventRule(eventLabel))
+	}
+	if err == nil && f.Survival {
+		v.Censored = data.OtherCauses(d.Event, used, v.Labels[1])
 	}
 	return v, err
 }

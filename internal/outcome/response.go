@@ -14,16 +14,23 @@ type Response struct {
 	score.Outcome
 	Family *Family
 	Name   string
-	// Labels names the non-event and the event.
-	Labels []string
-	Ties   family.Ties
+	// Labels names the non-event and the event, or the classes. Censored lists the labels that make up the
+	// non-event, where a status has several causes.
+	Labels, Censored []string
+	Ties             family.Ties
+	// Strata holds each row's stratum, and may be nil. Joint says that some stratum has rows of several groups.
+	Strata []int32
+	Joint  bool
 }
 
 // Loss returns the mean loss under weights that sum to 1.
 func (r *Response) Loss(weights []float64) family.Loss { return r.Family.Loss(r, weights) }
 
-// Class is 1 if row i is an event, and otherwise 0.
+// Class is the index of row i's label: 1 if it is an event, and otherwise 0, unless the family has classes.
 func (r *Response) Class(i int) int {
+	if r.Family.HasClasses() {
+		return int(r.Y[i])
+	}
 	if r.Event == nil {
 		return 0
 	}

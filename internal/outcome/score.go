@@ -19,8 +19,10 @@ const (
 	Deviance Score = "deviance"
 	MSE      Score = "mse"    // on the response scale; not for Cox
 	MAE      Score = "mae"    // on the response scale; not for Cox
-	AUC      Score = "auc"    // binomial only
-	CIndex   Score = "cindex" // Cox only; Harrell's, over pairs within a group
+	AUC      Score = "auc"    // binomial only; over pairs within a set, where rows are matched
+	CIndex   Score = "cindex" // Cox only; Harrell's, over pairs that share a baseline
+
+	Misclassification Score = "class" // the share of rows, or of trials, whose label is not the likeliest
 )
 
 // HigherIsBetter reports whether the best model has the largest score.
@@ -73,6 +75,12 @@ func (f *Family) cappedDeviance(y, eta float64) float64 {
 func (r *Response) judge(s Score, held score.HeldOut, training []float64, capped bool) score.Func {
 	f := r.Family
 	switch {
+	case f.HasClasses():
+		return r.judgeClasses(s, held)
+	case r.Strata != nil:
+		return r.judgeStrata(s, held, training)
+	case s == Misclassification:
+		return score.Mean(&r.Outcome, held, misclassified)
 	case s == AUC:
 		return score.AUC(&r.Outcome, held)
 	case s == CIndex:

@@ -9,7 +9,7 @@ import (
 )
 
 // AUC returns the share of pairs of an event and a non-event in which the event has the higher
-// predictor. A tie counts a half. For design.All, pairs may span groups.
+// predictor. A tie counts a half. For design.All, pairs may span groups. Y is the share of a row that is events.
 func AUC(o *Outcome, held HeldOut) Func {
 	everyRow := slices.Concat(held...)
 	return func(g int, eta []float64) (s tune.Score) {
@@ -20,7 +20,8 @@ func AUC(o *Outcome, held HeldOut) Func {
 		ranks, levels := o.ranks(eta, rows)
 		byRank := make([][2]float64, levels)
 		for k, i := range rows {
-			byRank[ranks[k]][int(o.Y[i])] += o.Weights[i]
+			byRank[ranks[k]][0] += o.Weights[i] * (1 - o.Y[i])
+			byRank[ranks[k]][1] += o.Weights[i] * o.Y[i]
 		}
 		var others, events float64
 		for _, at := range byRank {
@@ -39,7 +40,7 @@ func Concordance(o *Outcome, held HeldOut) Func {
 	for g, rows := range held {
 		sweeps[g] = o.sweep(rows)
 	}
-	return held.sum(func(g int, eta []float64) (s tune.Score) {
+	return held.Sum(func(g int, eta []float64) (s tune.Score) {
 		ranks, levels := o.ranks(eta, held[g])
 		atRisk, count := make(fenwick, levels+1), 0
 		for _, step := range sweeps[g] {

@@ -23,8 +23,8 @@ type Func func(g int, eta []float64) tune.Score
 // HeldOut lists each group's held-out rows, ascending.
 type HeldOut [][]int
 
-// sum turns a score of one group into a Func.
-func (h HeldOut) sum(group Func) Func {
+// Sum turns a score of one group into a Func.
+func (h HeldOut) Sum(group Func) Func {
 	return func(g int, eta []float64) tune.Score {
 		if g != design.All {
 			return group(g, eta)
@@ -48,7 +48,7 @@ func (o *Outcome) link(eta []float64, i int) float64 {
 
 // Mean returns the weighted mean of a loss of the outcome and the linear predictor.
 func Mean(o *Outcome, held HeldOut, loss func(y, eta float64) float64) Func {
-	return held.sum(func(g int, eta []float64) (s tune.Score) {
+	return held.Sum(func(g int, eta []float64) (s tune.Score) {
 		for _, i := range held[g] {
 			s.Sum += o.Weights[i] * loss(o.Y[i], o.link(eta, i))
 			s.Weight += o.Weights[i]
@@ -84,7 +84,7 @@ func Partial(o *Outcome, held HeldOut, whole, training family.Loss) Func {
 		rows = total
 	}
 	restore := func(loss, sum, events float64) float64 { return sum*loss + events*math.Log(sum*rows/total) }
-	return held.sum(func(g int, eta []float64) tune.Score {
+	return held.Sum(func(g int, eta []float64) tune.Score {
 		if len(held[g]) == 0 {
 			return tune.Score{}
 		}

@@ -169,15 +169,22 @@ func (m *model) sumGroups(term func(g, lo, hi int) float64) float64 {
 
 // evaluate returns the loss at eta, and sets resid to minus its gradient.
 func (m *model) evaluate(eta, resid []float64) float64 {
+	if m.traits.Joint {
+		return m.loss.Eval(0, eta, resid)
+	}
 	return m.sumGroups(func(g, lo, hi int) float64 { return m.loss.Eval(g, eta[lo:hi], resid[lo:hi]) })
 }
 
 // curvature sets w to the loss's curvature at eta, plus extra times the row weights.
 func (m *model) curvature(eta, w []float64, extra float64) {
-	m.eachGroup(4*m.x.Rows, func(_, g int) {
-		lo, hi := m.x.Span(g)
-		m.loss.Curvature(g, eta[lo:hi], w[lo:hi])
-	})
+	if m.traits.Joint {
+		m.loss.Curvature(0, eta, w)
+	} else {
+		m.eachGroup(4*m.x.Rows, func(_, g int) {
+			lo, hi := m.x.Span(g)
+			m.loss.Curvature(g, eta[lo:hi], w[lo:hi])
+		})
+	}
 	if !m.traits.Quadratic {
 		kernel.Axpy(max(extra, LeastCurvature), m.x.Weights, w)
 	}

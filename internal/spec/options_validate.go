@@ -56,7 +56,7 @@ func (o Options) Validate() error {
 		refuse(o.Together && f.Columns == nil, "together", "selecting for all classes together needs the multinomial family"),
 		oneOf("ties", o.Ties, Efron, Breslow),
 		oneOf("group_intercepts", o.GroupIntercepts, Random, Shrunk, Free, None),
-		refuse(o.Rho != nil && (o.GroupIntercepts != Random || o.NoIntercept || f.Survival), "rho", "rho needs random group intercepts"),
+		refuse(o.Rho != nil && (o.GroupIntercepts != Random || o.NoIntercept), "rho", "rho needs random group intercepts"),
 		refuse(o.Rho != nil && *o.Rho != 0 && !between(leastRho, mostRho)(*o.Rho), "rho", "rho must be 0, or from 1e-18 to 1e18"),
 		oneOf("score", o.Score, f.Scores...),
 		oneOf("select", o.Select, Best, OneSE),

@@ -21,6 +21,9 @@ func (j *Job) denseProblem() (p *dense.Problem, features []int, err error) {
 	if j.Family.Overdispersed {
 		p.Counts = r.Y
 	}
+	if j.Family.Shares {
+		p.Trials = floats.Sum(r.Weights)
+	}
 	factors, _, err := spec.PenaltyFactors(e, *o)
 	if err != nil {
 		return nil, nil, err
@@ -33,7 +36,7 @@ func (j *Job) denseProblem() (p *dense.Problem, features []int, err error) {
 		}
 		for feature := first[k]; feature < end; feature++ {
 			factor := common.Factor(feature)
-			if j.Whole.X.Void(feature) || math.IsInf(factor, 1) {
+			if j.Whole.X.Void(feature) || math.IsInf(factor, 1) || slices.Contains(j.Absorbed, feature) {
 				continue
 			}
 			c := dense.Column{Mean: j.Base.Means[feature], Center: j.Centers[feature], Scale: j.Base.Scales[feature], Free: factor == 0, Knots: v.Knots}

@@ -7,7 +7,6 @@ import (
 
 	"example.com/riata/internal/design"
 	"example.com/riata/internal/engine"
-	"example.com/riata/internal/family"
 	"example.com/riata/internal/model"
 	"example.com/riata/internal/outcome"
 	"example.com/riata/internal/score"
@@ -88,8 +87,8 @@ func (l *Layout) newJob(k int, r *outcome.Response, o spec.Options, folds bool) 
 		bound, _ := r.Bound(r.Weights, l.Starts[g], l.Starts[g+1])
 		return bound
 	}
-	if r.Family.Survival {
-		s.Baseline = j.baseline
+	if err := j.describeStrata(&s); err != nil {
+		return nil, s, err
 	}
 	if folds {
 		j.FoldOf, err = l.Folds(r, engine.PlanFolds(o))
@@ -110,6 +109,7 @@ func (l *Layout) RowsJob(k int, r *outcome.Response, o spec.Options, folds bool)
 	}
 	s.Base.Means, s.Base.Scales, s.Centers = x.Means, x.Scales, x.Centers
 	s.Spread, s.Size, s.Missing = engine.Spread(r.Y, r.Offset, x.Weights, o), x.Size, x.Missing
+	s.Absorbed = j.absorbed(x)
 	j.Whole = &engine.Split{X: x, Loss: r.Loss(x.Weights)}
 	j.Runs.Runner = j.splits(l.folding(j.FoldOf))
 	j.Fitter, err = engine.NewFitter(s, o)
@@ -165,7 +165,7 @@ func newSplit(x *design.Design, r *outcome.Response, weights []float64) *engine.
 // Judge returns the score of the held-out rows, where the others have the training weights.
 func (j *Job) Judge(held score.HeldOut, training []float64) score.Func {
 	free := outcome.Free{
-		Levels:   j.Options.GroupIntercepts == spec.Free && !j.Options.NoIntercept && !j.Family.Survival && len(j.Present) > 1,
+		Levels:   j.Options.GroupIntercepts == spec.Free && !j.Options.NoIntercept && !j.Base.AbsorbsLevels() && len(j.Present) > 1,
 		Features: slices.Contains(j.Blocks[0].Factors, 0) || slices.Contains(j.Blocks[1].Factors, 0),
 	}
 	return j.Response.Judge(j.Options.Score, held, training, free)
@@ -182,18 +182,6 @@ func (j *Job) Without(ctx context.Context, foldOf []int32, fold, threads int) (e
 	}
 	s := newSplit(j.Layout.View(rest.Weights, o, threads), &rest, rest.Weights)
 	return func(int) *engine.Split { return s }, nil
-}
-
-// baseline is nil for a group with no event.
-func (j *Job) baseline(g int, eta []float64) *model.Baseline {
-	times, hazard := j.Whole.Loss.(family.Hazard).Baseline(g, eta[j.Layout.Starts[g]:j.Layout.Starts[g+1]])
-	if len(times) == 0 {
-		return nil
-	}
-	for k := range hazard {
-		hazard[k] = min(hazard[k], math.MaxFloat64) // the model file has no infinity
-	}
-	return &model.Baseline{Times: times, Hazard: hazard}
 }
 
 // overlap is the sample's Overlap. It stops at the first sign of one.

@@ -8,9 +8,6 @@ import (
 	"example.com/riata/internal/data"
 	"example.com/riata/internal/design"
 	"example.com/riata/internal/each"
-	"example.com/riata/internal/family"
-	"example.com/riata/internal/outcome"
-	"example.com/riata/internal/score"
 	"example.com/riata/internal/spec"
 )
 
@@ -70,7 +67,7 @@ func (l *Layout) Scatter(values, byRow []float64) {
 
 // View returns the features under the given weights.
 func (l *Layout) View(weights []float64, o spec.Options, threads int) *design.Design {
-	center := !o.NoIntercept || o.Family.Family().Survival // a baseline absorbs the shift, and a large mean would cost digits
+	center := !o.NoIntercept || o.Family.For(l.Data.Roles).Family().Relative() // a baseline absorbs the shift, and a large mean would cost digits
 	return l.store().View(weights, design.ViewOptions{Center: center, Scale: !o.NoStandardize, Threads: threads})
 }
 
@@ -87,48 +84,6 @@ func (l *Layout) whole(weights []float64, o spec.Options) (*design.Design, error
 	}
 	l.lastWeights, l.lastView, l.lastFolding = weights, x, nil
 	return x, nil
-}
-
-// Response checks outcome k against the family, and returns it.
-func (l *Layout) Response(k int, o spec.Options) (*outcome.Response, error) {
-	d := l.Data
-	r := &outcome.Response{Name: d.Outcomes[k].Name, Family: o.Family.Family(), Outcome: score.Outcome{
-		Offset: l.Gather(d.Offset), Entry: l.Gather(d.Entry), Weights: make([]float64, len(l.Order)), Starts: l.Starts,
-	}}
-	if o.Ties == spec.Breslow {
-		r.Ties = family.Breslow
-	}
-	if err := r.Family.CheckRoles(d.Roles); err != nil {
-		return nil, err
-	}
-	used := make([]bool, d.Rows)
-	for at, i := range l.Order {
-		used[i] = d.HasOutcome(k, i)
-		if used[i] && d.Weights != nil {
-			r.Weights[at] = d.Weights[i]
-		} else if used[i] {
-			r.Weights[at] = 1
-		}
-	}
-	if !slices.Contains(used, true) {
-		return nil, &data.InputError{Column: r.Name, Problem: "no row has this outcome"}
-	}
-	v, err := r.Family.Read(d, k, used, o.EventLabel)
-	if err != nil {
-		return nil, err
-	}
-	r.Y, r.Event, r.Labels = l.Gather(v.Y), l.Gather(v.Event), v.Labels
-	for at, w := range r.Weights {
-		if w == 0 {
-			r.Y[at] = 0
-		}
-	}
-	if r.Offset == nil || r.Family.CheckOffset == nil {
-		return r, nil
-	}
-	var exposure outcome.Exposure
-	exposure.AddAll(r.Y, r.Offset, func(i int) float64 { return r.Weights[i] })
-	return r, r.Family.CheckOffset(exposure, d.Roles.Offset)
 }
 
 // hugeValue names the value that kept feature j from having a finite mean or spread.

@@ -20,7 +20,7 @@ func (l *Layout) GroupData() func(g int) *data.Data {
 		}
 		own := &data.Data{
 			Rows: len(rows), Roles: d.Roles, Encoding: d.Encoding, Outcomes: []data.Column{column(d.Outcomes[0])},
-			Fold: column(d.Fold), Cluster: column(d.Cluster), Event: column(d.Event),
+			Fold: column(d.Fold), Cluster: column(d.Cluster), Event: column(d.Event), Strata: column(d.Strata),
 			Weights: each.Pick(d.Weights, rows), Offset: each.Pick(d.Offset, rows), Entry: each.Pick(d.Entry, rows),
 		}
 		own.Roles.Group, own.Roles.Crossed = "", nil

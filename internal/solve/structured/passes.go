@@ -6,17 +6,34 @@ import "example.com/riata/internal/kernel"
 // group's columns are still in cache for the second product.
 func (e *engine) evaluate() {
 	coef := e.coefficients(e.flat)
-	e.multiplyT([][]float64{e.resid}, [][]float64{e.gradient}, func(g int) {
+	predict := func(g int) {
 		e.multiply(g, [][]float64{coef}, [][]float64{e.eta})
 		e.evaluateGroup(g)
-	})
+	}
+	if e.problem.Loss.Traits().Joint { // no residual is known until every group's eta is
+		e.eachGroup(predict)
+		e.loss, e.measured = e.totalLoss(), true
+		e.measure(e.resid)
+		return
+	}
+	e.multiplyT([][]float64{e.resid}, [][]float64{e.gradient}, predict)
 	e.distribute(e.gradient)
-	e.loss, e.measured = sum(e.losses), true
+	e.loss, e.measured = e.totalLoss(), true
 }
 
-// evaluateGroup sets a group's residuals and loss from eta.
+// evaluateGroup sets a group's residuals and loss from eta, unless the loss is joint.
 func (e *engine) evaluateGroup(g int) {
-	e.losses[g] = e.problem.Loss.Eval(g, e.rows(e.eta, g), e.rows(e.resid, g))
+	if !e.problem.Loss.Traits().Joint {
+		e.losses[g] = e.problem.Loss.Eval(g, e.rows(e.eta, g), e.rows(e.resid, g))
+	}
+}
+
+// totalLoss follows evaluateGroup on every group, and does its work for a joint loss.
+func (e *engine) totalLoss() float64 {
+	if e.problem.Loss.Traits().Joint {
+		return e.problem.Loss.Eval(0, e.eta, e.resid)
+	}
+	return sum(e.losses)
 }
 
 // multiplyT sets each of gradients to the design's transpose times a residual, all in one pass.

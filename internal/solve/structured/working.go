@@ -141,10 +141,15 @@ func (w *workingSet) takeCurvature() {
 	if w.problem.Loss.Traits().Quadratic && w.meanCurvature[0] > 0 {
 		return
 	}
-	totals := make([]float64, w.x.Groups())
+	totals, joint := make([]float64, w.x.Groups()), w.problem.Loss.Traits().Joint
+	if joint {
+		w.problem.Loss.Curvature(0, w.eta, w.curvature)
+	}
 	w.eachGroup(func(g int) {
 		curvature := w.rows(w.curvature, g)
-		w.problem.Loss.Curvature(g, w.rows(w.eta, g), curvature)
+		if !joint {
+			w.problem.Loss.Curvature(g, w.rows(w.eta, g), curvature)
+		}
 		for i, weight := range w.rows(w.x.Weights, g) {
 			curvature[i] = max(curvature[i], leastCurvature*weight)
 		}
@@ -222,7 +227,7 @@ func (w *workingSet) place(x []float64) {
 		w.in[place] = x[i] * w.gains[i]
 	}
 	w.forward(w.eta, w.evaluateGroup)
-	w.loss = sum(w.losses)
+	w.loss = w.totalLoss()
 }
 
 // differentiate sets gradient to minus the loss's, from the residuals.
