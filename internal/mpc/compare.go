@@ -1,5 +1,10 @@
 package mpc
 
+import (
+	"math/bits"
+	"slices"
+)
+
 // A Window is the run of bits that a comparison reads. The value is first rounded, either way, to a
 // multiple of 2^Low, and must then fit below bit Low+Width with its sign. So a negative value above
 // -2^Low may pass for zero, and no other value is ever misjudged.
@@ -72,81 +77,166 @@ func bitPlanes(values []Word, window Window) []uint64 {
 	return planes
 }
 
-func (c *computer) reshareBits(term []uint64) Bits {
-	raw := asBytes(term)
-	c.withNext.XORKeyStream(raw, raw)
-	c.withPrevious.XORKeyStream(raw, raw)
-	send(c.post, c.previous, term)
-	return Bits{term, receive[uint64](c.post, c.next, len(term))}
+func xorWords(x, y []uint64) {
+	for i, word := range y {
+		x[i] ^= word
+	}
 }
 
-// negative finds the top bit of c-r, where c is s1 and r is -(s0+s2), by a tree over the borrows.
+func (c *computer) reshareBits(term []uint64) Bits {
+	known, s0, s2 := disguise(c, term, xorWords, xorWords, func(r []uint64) []uint64 { return r })
+	own, next := held(c, s0, known, s2)
+	return Bits{own, next}
+}
+
+// A comparison reads digits of digitBits bits, and merges up to mergedSpans neighbouring spans of them in a round. The
+// dealer's traffic doubles with each further one of either.
+const digitBits, mergedSpans = 4, 4
+
+// negative finds the top bit of c-r, by a tree over the borrows. For each span of bits it holds whether the span
+// starts a borrow, and whether it passes one on.
 func (c *computer) negative(x Vec, window Window) Bits {
 	words, top := (x.Len()+63)/64, int(window.Width)-1
-	known, dealt := c.operands(x, window)
-	starts := make([]uint64, top*words)
-	known.plane(0, top*words).and(dealt, starts)
-	differ := known
-	differ.xor(dealt)
-	sign := c.borrow(c.reshareBits(starts), differ, top, words)
-	sign.xor(differ.plane(top, words))
-	return sign
+	planes := bitPlanes(c.known(x), window)
+	spans := (top + digitBits - 1) / digitBits
+	term := c.compareDigits(slices.Concat(planes[:top*words], make([]uint64, (spans*digitBits-top)*words)), spans, words)
+	for ; spans > 1; spans = (spans + mergedSpans - 1) / mergedSpans {
+		term = c.mergeSpans(c.reshareBits(term), spans, words)
+	}
+	if c.position != second {
+		xorWords(term, planes[top*words:])
+	}
+	return c.reshareBits(term[:words])
 }
 
-// operands shares the bit planes of c, inverted below the top one, and those of r.
-func (c *computer) operands(x Vec, window Window) (known, dealt Bits) {
-	words := (x.Len() + 63) / 64
-	size := int(window.Width) * words
-	inverted := func(values []Word) []uint64 {
-		planes := bitPlanes(values, window)
-		for i := range planes[:size-words] {
-			planes[i] = ^planes[i]
-		}
-		return planes
-	}
-	switch zeros := zeroBits(size); c.position {
+// known returns c at first and second, and r at the dealer.
+func (c *computer) known(x Vec) []Word {
+	switch c.position {
 	case first:
-		return Bits{zeros.own, inverted(x.next)}, Bits{draw[uint64](c.withPrevious, size), zeros.next}
+		return x.next
 	case second:
-		return Bits{inverted(x.own), zeros.next}, Bits{zeros.own, receive[uint64](c.post, c.next, size)}
-	default:
-		r := make([]Word, x.Len())
-		for i := range r {
-			r[i] = r[i].Sub(x.own[i]).Sub(x.next[i])
-		}
-		planes, masks := bitPlanes(r, window), draw[uint64](c.withNext, size)
-		for i := range planes {
-			planes[i] ^= masks[i]
-		}
-		send(c.post, c.previous, planes)
-		return zeros, Bits{planes, masks}
+		return x.own
 	}
+	return make(Partial, x.Len()).Minus(x.own).Minus(x.next)
 }
 
-// borrow reports whether a borrow leaves the last of so many spans of bits, given for each span
-// whether it starts one and whether it passes one on. Each round merges neighbouring spans.
-func (c *computer) borrow(starts, passes Bits, spans, words int) Bits {
-	for spans > 1 {
-		pairs, merged := spans/2, (spans+1)/2
-		term := make([]uint64, 2*merged*words)
-		newStarts, newPasses := term[:merged*words], term[merged*words:]
-		for pair := range pairs {
-			upper := passes.plane(2*pair+1, words)
-			out := newStarts[pair*words:]
-			upper.and(starts.plane(2*pair, words), out)
-			for i, own := range starts.plane(2*pair+1, words).own {
-				out[i] ^= own
-			}
-			upper.and(passes.plane(2*pair, words), newPasses[pair*words:])
+// oneHot returns, for each value that a digit can have, the elements of one word in which it has that value.
+func oneHot(planes []uint64, digit, word, words int) (hot [1 << digitBits]uint64) {
+	hot[0] = ^uint64(0)
+	for bit := range digitBits {
+		plane := planes[(digit*digitBits+bit)*words+word]
+		for v := range 1 << bit {
+			hot[v+1<<bit], hot[v] = hot[v]&plane, hot[v]&^plane
 		}
-		if merged > pairs {
-			copy(newStarts[pairs*words:], starts.plane(spans-1, words).own)
-			copy(newPasses[pairs*words:], passes.plane(spans-1, words).own)
-		}
-		both := c.reshareBits(term)
-		starts, passes, spans = both.plane(0, merged*words), both.plane(1, merged*words), merged
 	}
-	return starts.plane(0, words)
+	return hot
+}
+
+// compareDigits returns this party's terms of c < r for each digit, and then of c = r. It takes no round: the dealer
+// shares whether its digit is above each value, and the others look up their own.
+func (c *computer) compareDigits(planes []uint64, digits, words int) []uint64 {
+	const entries = 1<<digitBits - 1
+	size := digits * words
+	above := deal(c, entries*size, func() []uint64 {
+		tables := make([]uint64, entries*size)
+		for i := range size {
+			hot, greater := oneHot(planes, i/words, i%words, words), uint64(0)
+			for v := entries - 1; v >= 0; v-- {
+				greater ^= hot[v+1]
+				tables[i*entries+v] = greater
+			}
+		}
+		return tables
+	}, xorWords)
+	term := make([]uint64, 2*size)
+	for i := 0; i < size && c.position != dealer; i++ {
+		hot := oneHot(planes, i/words, i%words, words)
+		var less, atMost uint64
+		if c.position == first {
+			atMost = hot[0]
+		}
+		for v, entry := range above[i*entries:][:entries] {
+			less ^= hot[v] & entry
+			atMost ^= hot[v+1] & entry
+		}
+		term[i], term[size+i] = less, less^atMost
+	}
+	return term
+}
+
+// mergeSpans returns the terms of the starts and then the passes of spans that each join several of those given.
+func (c *computer) mergeSpans(given Bits, spans, words int) []uint64 {
+	merged := (spans + mergedSpans - 1) / mergedSpans
+	term := make([]uint64, 2*merged*words)
+	// A span beyond the last starts nothing, and passes everything.
+	none, all := make([]uint64, words), slices.Repeat([]uint64{^uint64(0)}, words)
+	own, next := held(c, none, all, none)
+	var passes []Bits
+	for k := min(spans, mergedSpans) - 1; k >= 0; k-- {
+		starts, passing := zeroBits(merged*words), zeroBits(merged*words)
+		for span := range merged {
+			if from := span*mergedSpans + k; from < spans {
+				starts.plane(span, words).xor(given.plane(from, words))
+				passing.plane(span, words).xor(given.plane(spans+from, words))
+			} else {
+				passing.plane(span, words).xor(Bits{own, next})
+			}
+		}
+		c.addConjunction(term, append(slices.Clip(passes), starts))
+		passes = append(passes, passing)
+	}
+	if merged > 1 {
+		c.addConjunction(term[merged*words:], passes)
+	}
+	return term
+}
+
+// addConjunction adds this party's term of the AND of some factors, with no round (Patra, Schneider, Suresh and Yalame,
+// ABY2.0). Each factor is m XOR e, where the dealer knows e and the others m. The product is a sum over the subsets
+// of the factors, of the subset's e times the others' m, so the dealer shares those products of e.
+func (c *computer) addConjunction(term []uint64, factors []Bits) {
+	size, whole := len(factors[0].own), 1<<len(factors)-1
+	var dealt []int
+	for subset := range whole {
+		if bits.OnesCount(uint(subset)) > 1 {
+			dealt = append(dealt, subset)
+		}
+	}
+	// products holds, for each subset, the AND of what this party knows of its factors.
+	var products [1 << mergedSpans]uint64
+	multiply := func(i int) {
+		products[0] = ^uint64(0)
+		for k, factor := range factors {
+			known, _ := held(c, factor.next[i], factor.own[i], factor.own[i]^factor.next[i])
+			for subset := range 1 << k {
+				products[subset+1<<k] = products[subset] & known
+			}
+		}
+	}
+	shares := deal(c, len(dealt)*size, func() []uint64 {
+		masks := make([]uint64, 0, len(dealt)*size)
+		for i := range size {
+			multiply(i)
+			term[i] ^= products[whole]
+			for _, subset := range dealt {
+				masks = append(masks, products[subset])
+			}
+		}
+		return masks
+	}, xorWords)
+	for i := 0; i < size && c.position != dealer; i++ {
+		multiply(i)
+		if c.position == first {
+			term[i] ^= products[whole]
+		}
+		for k := 0; k < len(factors) && whole > 1; k++ {
+			mask, _ := held(c, factors[k].own[i], factors[k].next[i], 0)
+			term[i] ^= mask & products[whole^1<<k]
+		}
+		for k, subset := range dealt {
+			term[i] ^= shares[i*len(dealt)+k] & products[whole^subset]
+		}
+	}
 }
 
 // choose writes the bit as b XOR e and the value as v+w, where first and second know b and v and the
@@ -155,27 +245,25 @@ func (c *computer) borrow(starts, passes Bits, spans, words int) Bits {
 func (c *computer) choose(bits Bits, x Vec) Partial {
 	n := x.Len()
 	out := make(Partial, n)
+	dealt := deal(c, 2*n, func() []Word {
+		both := make([]Word, 2*n)
+		for i := range out {
+			e, w := bitAt(bits.own, i)^bitAt(bits.next, i), x.own[i].Add(x.next[i])
+			both[i], both[n+i], out[i] = Word{lo: e}, w.flipped(e), w.masked(e)
+		}
+		return both
+	}, minus)
 	switch c.position {
 	case first:
-		dealt := draw[Word](c.withPrevious, 2*n)
 		for i, v := range x.next {
 			b := bitAt(bits.next, i)
 			out[i] = dealt[i].Mul(v.flipped(b)).Add(dealt[n+i].Add(v).masked(b))
 		}
 	case second:
-		dealt := receive[Word](c.post, c.next, 2*n)
 		for i, v := range x.own {
 			b := bitAt(bits.own, i)
 			out[i] = dealt[i].Mul(v.flipped(b)).Add(dealt[n+i].masked(b))
 		}
-	default:
-		dealt := draw[Word](c.withNext, 2*n)
-		for i := range out {
-			e, w := bitAt(bits.own, i)^bitAt(bits.next, i), x.own[i].Add(x.next[i])
-			dealt[i], dealt[n+i] = Word{lo: e}.Sub(dealt[i]), w.flipped(e).Sub(dealt[n+i])
-			out[i] = w.masked(e)
-		}
-		give(c.post, c.previous, dealt)
 	}
 	return out
 }

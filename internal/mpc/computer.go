@@ -5,8 +5,9 @@ import (
 	"slices"
 )
 
-// The computing parties' positions. In truncation and comparison a secret takes the form c-r, where
-// first and second both know c and the dealer knows r.
+// The computing parties' positions. A secret has the form c-r, where first and second both know c = s1, and the
+// dealer knows r = -(s0+s2). No r depends on a secret, so the dealer receives nothing while it computes, and runs
+// ahead: its messages cost no round.
 const (
 	first = iota
 	second
@@ -75,9 +76,79 @@ func (c *computer) blind(x Partial) Partial {
 	return x
 }
 
-func (c *computer) reshare(x Partial) Vec {
-	send(c.post, c.previous, c.blind(x))
-	return Vec{x, receive[Word](c.post, c.next, len(x))}
+// deal splits n values of the dealer's into a term for each of the others, and returns nil at the dealer. first
+// draws its term, and second is sent the rest, which remove works out in place.
+func deal[T element](c *computer, n int, values func() []T, remove func(values, masks []T)) []T {
+	switch c.position {
+	case first:
+		return draw[T](c.withPrevious, n)
+	case second:
+		return receive[T](c.post, c.next, n)
+	}
+	rest := values()
+	remove(rest, draw[T](c.withNext, n))
+	give(c.post, c.previous, rest)
+	return nil
+}
+
+func minus(values, masks []Word) { Partial(values).Minus(masks) }
+
+// disguise turns the terms of x into c = x+r at first and second, and r at the dealer, for a fresh r. It takes one
+// round. The dealer shares something of r meanwhile, and disguise returns those shares too: s0 and s2 of a Vec, both
+// at the dealer.
+func disguise[T element](c *computer, x []T, add, remove func(x, y []T), derive func(r []T) []T) (known, s0, s2 []T) {
+	n := len(x)
+	if c.position == dealer {
+		r, s0 := draw[T](c.withNext, n), draw[T](c.withNext, n)
+		add(r, draw[T](c.withPrevious, n))
+		remove(r, x)
+		s2 = derive(r)
+		remove(s2, s0)
+		send(c.post, c.previous, s2)
+		c.pause()
+		return r, s0, s2
+	}
+	peer, withDealer := c.next, c.withPrevious
+	if c.position == second {
+		peer, withDealer = c.previous, c.withNext
+	}
+	masked := draw[T](withDealer, n)
+	add(masked, x)
+	copy(x, masked)
+	give(c.post, peer, masked)
+	if c.position == first {
+		s0 = draw[T](withDealer, n)
+	} else {
+		s2 = receive[T](c.post, c.next, n)
+	}
+	c.pause()
+	add(x, receive[T](c.post, peer, n))
+	return x, s0, s2
+}
+
+func plus(x, y []Word) { Partial(x).Plus(y) }
+
+// held returns the two of a secret's three terms that this party holds.
+func held[T any](c *computer, s0, s1, s2 T) (own, next T) {
+	terms := [3]T{s0, s1, s2}
+	return terms[c.position], terms[(c.position+1)%3]
+}
+
+func (c *computer) reshare(x Partial) Vec { return c.shorten(x, 0) }
+
+// shorten shifts c and r apart (Mohassel and Rindal 2018), which is right unless x+r wrapped.
+func (c *computer) shorten(x Partial, places uint) Vec {
+	known, s0, s2 := disguise(c, x, plus, minus, func(r []Word) []Word {
+		for i := range r {
+			r[i] = Word{}.Sub(r[i].shiftRight(places))
+		}
+		return r
+	})
+	for i := 0; i < len(known) && places > 0 && c.position != dealer; i++ {
+		known[i] = known[i].shiftRight(places)
+	}
+	own, next := held(c, s0, known, s2)
+	return Vec{own, next}
 }
 
 func (c *computer) open(x Vec, to []int) []Word {
@@ -94,47 +165,29 @@ func (c *computer) open(x Vec, to []int) []Word {
 // x, so c = x+r wraps exactly when r has its top bit and c does not. That product is linear in the
 // dealer's bit, so the wrap is undone every time and not merely with high probability.
 func (c *computer) truncate(x Partial, places uint) Vec {
-	if c.position == dealer {
-		return c.reshare(c.dealTruncation(x, places))
-	}
-	n := len(x)
-	var tops []uint64
-	var offset, peer = Power(126), c.next
-	if c.position == first {
-		x.Plus(draw[Word](c.withPrevious, n))
-		tops = draw[uint64](c.withPrevious, n)
-	} else {
-		x.Plus(draw[Word](c.withNext, n))
-		peer = c.previous
-	}
-	send(c.post, peer, x)
-	x.Plus(receive[Word](c.post, peer, n))
-	if c.position == second {
-		tops = receive[uint64](c.post, c.next, n)
-	}
+	var r []Word
+	known, s0, s2 := disguise(c, x, plus, minus, func(masks []Word) []Word {
+		r = masks
+		tops := make([]Word, len(r))
+		for i := range r {
+			tops[i] = Word{hi: r[i].hi >> 63 << (64 - places)}
+		}
+		return tops
+	})
+	offset := Power(126)
 	shiftedOffset := offset.shiftRight(places)
 	for i := range x {
-		masked := x[i].Add(offset)
-		x[i] = Word{hi: tops[i] << (64 - places)}.masked(^masked.hi >> 63)
-		if c.position == first {
-			x[i] = x[i].Add(masked.shiftRight(places)).Sub(shiftedOffset)
+		masked := known[i].Add(offset)
+		switch low := ^masked.hi >> 63; c.position {
+		case first:
+			x[i] = s0[i].masked(low).Add(masked.shiftRight(places)).Sub(shiftedOffset)
+		case second:
+			x[i] = s2[i].masked(low)
+		default:
+			x[i] = Word{}.Sub(r[i].shiftRight(places))
 		}
 	}
 	return c.reshare(x)
-}
-
-// dealTruncation shares the top bit of r between the others, and returns the dealer's term.
-func (c *computer) dealTruncation(x Partial, places uint) Partial {
-	n := len(x)
-	firstMasks, tops := draw[Word](c.withNext, n), draw[uint64](c.withNext, n)
-	secondMasks := draw[Word](c.withPrevious, n)
-	for i := range x {
-		r := firstMasks[i].Add(secondMasks[i]).Sub(x[i])
-		tops[i] = r.hi>>63 - tops[i]
-		x[i] = Word{}.Sub(r.shiftRight(places))
-	}
-	give(c.post, c.previous, tops)
-	return x
 }
 
 // permute passes x, as two terms, through each pair of parties in turn. After a pair has applied the

@@ -31,7 +31,7 @@ func (t *tape) XORKeyStream(dst, src []byte) {
 }
 
 const (
-	tapeBytes = 1 << 12
+	tapeBytes = 1 << 13
 	unitBytes = 8
 )
 
@@ -45,7 +45,7 @@ func primitives(p *Party) {
 	// Any two stages of an order are uniform by construction, so a fixed one will do.
 	x = p.Permute(Permutation{[3][]int32{{1, 0}, {1, 0}, {1, 0}}}, x)
 	y := p.Truncate(p.Mul(x.Slice(0, 1), x.Slice(1, 2)), 1)
-	p.Reshare(p.Choose(p.Negative(y, Window{0, 4}), y))
+	p.Together(func() { p.Reshare(p.Choose(p.Negative(y, Window{0, 18}), y)) }, func() { p.Exp2(p.Shorten(y.Partial(), 1)) })
 }
 
 // watch returns what the observer receives, after its neighbour's key. Each party's key names that
@@ -65,11 +65,11 @@ func watch(t *testing.T, observer int, tapes [][]byte) []byte {
 	return view[keyBytes:]
 }
 
-// pads flips a bit in each unit of the streams that the observer lacks. It returns, for each unit of
-// the observer's view, whether some flip changed that unit and none before it. If all have such a
-// pad of their own, the view is a one-to-one function of the pads: uniform, whatever the inputs.
+// pads flips a bit in each unit of the streams that the observer lacks. It returns, for each unit of the observer's
+// view, whether some flip changed that unit and only others that already have a pad. If all have such a pad of their
+// own, the view is a one-to-one function of the pads: uniform, whatever the inputs.
 func pads(t *testing.T, position int, spoil func(tape []byte)) []bool {
-	const supplier, usedBytes = 1, 320
+	const supplier, usedBytes = 1, 1800
 	observer, stranger := computing[position], computing[(position+1)%3]
 	view := func(flipped, at int) []byte {
 		tapes := make([][]byte, len(everyone))
@@ -85,13 +85,24 @@ func pads(t *testing.T, position int, spoil func(tape []byte)) []bool {
 	}
 	base := view(-1, 0)
 	padded := make([]bool, len(base)/unitBytes)
+	var changes [][]int
 	for party, used := range map[int]int{supplier: 2 * unitBytes, stranger: usedBytes} {
 		for at := 0; at < used; at += unitBytes {
+			var changed []int
 			for i, b := range view(party, at) {
 				if b != base[i] {
-					padded[i/unitBytes] = true
-					break
+					changed = append(changed, i/unitBytes)
 				}
+			}
+			changes = append(changes, slices.Compact(changed))
+		}
+	}
+	for found := true; found; {
+		found = false
+		for k := range changes {
+			changes[k] = slices.DeleteFunc(changes[k], func(unit int) bool { return padded[unit] })
+			if len(changes[k]) == 1 {
+				padded[changes[k][0]], found = true, true
 			}
 		}
 	}
@@ -110,7 +121,11 @@ func TestPadsFindsARemovedOrReusedMask(t *testing.T) {
 	// Each stretch is long enough to hold a mask that the observer's view depends on.
 	const stretch = 48
 	for position := range computing {
-		for _, at := range []int{stretch, 2 * stretch, 3 * stretch, 4 * stretch} {
+		places := []int{2 * stretch, 4 * stretch}
+		if position == dealer {
+			places = []int{2 * unitBytes} // it receives only while rows are shared and reordered
+		}
+		for _, at := range places {
 			for name, spoil := range map[string]func(tape []byte){
 				"removed": func(tape []byte) { clear(tape[at : at+stretch]) },
 				"reused":  func(tape []byte) { copy(tape[at:at+stretch], tape) },

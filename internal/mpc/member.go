@@ -148,6 +148,8 @@ func (supplier) mul(x, _ Vec) Partial             { return make(Partial, x.Len()
 func (supplier) dot(_, _ Vec) Word                { return Word{} }
 func (supplier) reshare(x Partial) Vec            { return Zeros(len(x)) }
 func (supplier) truncate(x Partial, _ uint) Vec   { return Zeros(len(x)) }
+func (supplier) shorten(x Partial, _ uint) Vec    { return Zeros(len(x)) }
+func (supplier) exp2(x Vec) Partial               { return make(Partial, x.Len()) }
 func (supplier) negative(Vec, Window) Bits        { return Bits{} }
 func (supplier) choose(_ Bits, x Vec) Partial     { return make(Partial, x.Len()) }
 func (supplier) permute(_ Permutation, x Vec) Vec { return x }

@@ -189,6 +189,8 @@ func TestTwinTrapsOverflow(t *testing.T) {
 		"product":    func(p *Party) { p.Product(p.Fill(1, 1<<20), p.Fill(1, 1<<20)) },
 		"dot":        func(p *Party) { p.Dot(p.Fill(64, 1<<13), p.Fill(64, 1<<13)) },
 		"truncation": func(p *Party) { p.Truncate(Partial{Power(126)}, 1) },
+		"shortening": func(p *Party) { p.Shorten(Partial{Power(ShortBits)}, 1) },
+		"exponent":   func(p *Party) { p.Exp2(p.Fill(1, GreatestPower)) },
 		"comparison": func(p *Party) { p.Negative(p.Fill(1, 1<<19), Coarse) },
 	} {
 		if err := simulate(t, joinTwin, program)[0]; !errors.Is(err, ErrOverflow) {

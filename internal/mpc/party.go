@@ -53,6 +53,8 @@ type scheme interface {
 	dot(x, y Vec) Word
 	reshare(x Partial) Vec
 	truncate(x Partial, places uint) Vec
+	shorten(x Partial, places uint) Vec
+	exp2(x Vec) Partial
 	negative(x Vec, window Window) Bits
 	choose(bits Bits, x Vec) Partial
 	hide(owner, n int, order []int32) Permutation
@@ -93,7 +95,10 @@ func (p *Party) Constant(n int, value func(i int) Word) Vec {
 }
 
 // Input shares the owner's n values. The other parties pass nil.
-func (p *Party) Input(owner, n int, values []Word) Vec { return p.scheme.input(owner, n, values) }
+func (p *Party) Input(owner, n int, values []Word) Vec {
+	p.alone()
+	return p.scheme.input(owner, n, values)
+}
 
 // Mul returns the products of x and y, element by element. It sends nothing.
 func (p *Party) Mul(x, y Vec) Partial { return p.scheme.mul(x, y) }
@@ -108,17 +113,30 @@ func (p *Party) Reshare(x Partial) Vec { return p.scheme.reshare(x) }
 // two nearest integers, and is right on average, whenever -2^126 <= x < 2^126.
 func (p *Party) Truncate(x Partial, places uint) Vec { return p.scheme.truncate(x, places) }
 
-// Negative tests x < 0, in two rounds and one more for each doubling of the window's width.
+// Shorten is Truncate in one round and with half the traffic, but an element comes out as noise with probability
+// |x|/2^128. It is for x well below 2^ShortBits.
+func (p *Party) Shorten(x Partial, places uint) Vec { return p.scheme.shorten(x, places) }
+
+// ShortBits bounds the argument of Shorten.
+const ShortBits = 100
+
+// Negative tests x < 0, in three rounds, or in four if the window is wider than 65 bits.
 func (p *Party) Negative(x Vec, window Window) Bits { return p.scheme.negative(x, window) }
 
-// Choose returns x where the bit is set and zero elsewhere, in one round.
+// Choose returns x where the bit is set and zero elsewhere. Only the dealer sends, so it takes no round.
 func (p *Party) Choose(bits Bits, x Vec) Partial { return p.scheme.choose(bits, x) }
 
 // Hide shares the owner's ordering of n rows. The other parties pass nil.
-func (p *Party) Hide(owner, n int, order []int32) Permutation { return p.scheme.hide(owner, n, order) }
+func (p *Party) Hide(owner, n int, order []int32) Permutation {
+	p.alone()
+	return p.scheme.hide(owner, n, order)
+}
 
 // Permute reorders each run of n elements of x, so that its i-th is the one that was at order[i].
-func (p *Party) Permute(order Permutation, x Vec) Vec { return p.scheme.permute(order, x) }
+func (p *Party) Permute(order Permutation, x Vec) Vec {
+	p.alone()
+	return p.scheme.permute(order, x)
+}
 
 // Open reveals x to the parties listed, and returns nil at the others. It is the only way by which a
 // shared value becomes known.
@@ -149,6 +167,7 @@ func (p *Party) Announce(why Purpose, from int, to []int, message []byte) []byte
 }
 
 func (p *Party) permit(why Purpose, to []int) {
+	p.alone()
 	for _, recipient := range to {
 		if !slices.Contains(p.config.Allowed[why], recipient) {
 			p.fail(fmt.Errorf("party %d may not learn %q", recipient, why))

@@ -14,6 +14,8 @@ type post struct {
 	link Link
 	self int
 	err  error
+	// yield hands over to the next task of Together, and is nil outside it.
+	yield func()
 }
 
 func (p *post) fail(err error) {

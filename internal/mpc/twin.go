@@ -92,6 +92,25 @@ func (t twin) truncate(x Partial, places uint) Vec {
 	return t.constant(x)
 }
 
+func (t twin) shorten(x Partial, places uint) Vec {
+	for _, v := range x {
+		t.checkRange("a quick truncation", v, ShortBits)
+	}
+	return t.truncate(x, places)
+}
+
+func (t twin) exp2(x Vec) Partial {
+	out := make(Partial, x.Len())
+	for i, v := range x.own {
+		if v.Real() < LeastPower || v.Real() >= GreatestPower {
+			t.trap("an exponent", v.Real())
+			break
+		}
+		out[i] = Nearest(math.Exp2(v.Real() + entryBits + factorBits))
+	}
+	return out
+}
+
 func (t twin) negative(x Vec, window Window) Bits {
 	bits := zeroBits((x.Len() + 63) / 64)
 	for i, v := range x.own {

@@ -74,6 +74,13 @@ func (x Vec) Stretch(times int) Vec {
 	return out
 }
 
+// AddTimes adds y times a public integer to x, in place.
+func (x Vec) AddTimes(y Vec, factor Word) {
+	for i := range x.own {
+		x.own[i], x.next[i] = x.own[i].Add(y.own[i].Mul(factor)), x.next[i].Add(y.next[i].Mul(factor))
+	}
+}
+
 // Add returns x+y.
 func (x Vec) Add(y Vec) Vec {
 	out := Zeros(x.Len())
@@ -132,6 +139,22 @@ func (x Vec) Partial() Partial { return append(Partial(nil), x.own...) }
 func (x Partial) Plus(y Partial) Partial {
 	for i := range x {
 		x[i] = x[i].Add(y[i])
+	}
+	return x
+}
+
+// PlusTimes adds y times a public integer to x in place, and returns x.
+func (x Partial) PlusTimes(y Vec, factor Word) Partial {
+	for i := range x {
+		x[i] = x[i].Add(y.own[i].Mul(factor))
+	}
+	return x
+}
+
+// Times multiplies x by a public integer in place, and returns x.
+func (x Partial) Times(factor Word) Partial {
+	for i := range x {
+		x[i] = x[i].Mul(factor)
 	}
 	return x
 }
