@@ -1,0 +1,137 @@
+package blocks
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"example.com/riata/internal/family"
+	"example.com/riata/internal/solve"
+)
+
+// A certificate is a point's objective, and its gap as a Solution reports it.
+type certificate struct {
+	loss, objective, gap float64
+	iterations           int
+}
+
+// A nullFit has the unpenalised coefficients and the random levels alone.
+type nullFit struct {
+	nullCertificate certificate
+	nullGradient    float64
+	// noise is the rounding error of a slope.
+	noise float64
+	// nullFrom is the lambda from which it is optimal. That exceeds lambdaMax only under ridge.
+	lambdaMax, nullFrom float64
+}
+
+// certify returns the current point's certificate, after a check. With r its residual and g = X'r, the duality gap is
+//
+//	objective - min over eta of (loss(eta) + s r'eta) + the sum of the penalties' conjugates at g,
+//
+// where s <= 1 is the largest scale at which those are finite (Fercoq, Gramfort and Salmon 2015). That of an unpenalised
+// coefficient is finite only within limits, and is taken within a radius of where it stands.
+func (s *solver) certify(lambda float64) certificate {
+	s.norm.survey(&s.face)
+	c := certificate{loss: s.at.loss, objective: s.at.loss + s.penalty, gap: s.violation / s.nullGradient}
+	dual, ok := s.Loss.(family.Dual)
+	if !ok || lambda == 0 {
+		return c
+	}
+	scale := 1 / s.ratio
+	bound := -s.conjugate - scale*(s.freeAligned+s.freeSlopes*s.radius())
+	for g, hi := range s.parts[1:] {
+		bound += dual.Dual(g, s.at.resid[s.parts[g]:hi], scale)
+	}
+	if !math.IsInf(bound, -1) && !math.IsNaN(bound) {
+		c.gap = max(0, c.objective-max(bound, s.traits.Saturated)) / s.scale
+	}
+	return c
+}
+
+// estimate foretells the gap from the working set's slopes alone. The loss's part is of second order in 1 - s.
+func (s *solver) estimate() float64 {
+	if _, ok := s.Loss.(family.Dual); !ok {
+		return s.violation / s.nullGradient
+	}
+	scale := 1 / s.ratio
+	return (s.penalty+s.conjugate-scale*s.aligned+s.freeSlopes*s.radius())/s.scale + (1-scale)*(1-scale)
+}
+
+// fitNull goes to the null fit, and reads lambdaMax off its slopes.
+func (s *solver) fitNull(ctx context.Context) error {
+	const (
+		squaredRounding = 1e-22 // share of the loss at 0 that is left when residuals are rounding error
+		// A log-likelihood only approaches an exact fit. It is of size 1, unless its counts are tiny.
+		nearlyExact = 1e-9
+		// The goal is near the rounding error of the residual, so it is set again if that has shrunk a lot.
+		shrinkage, mostTries = 100, 3
+	)
+	s.adopt(s.unpenalised())
+	s.setLambda(0)
+	s.refresh()
+	saturated := s.traits.Saturated
+	atZero := s.at.loss - saturated
+	s.noise = 1e-15 * sumOfMagnitudes(s.at.resid)
+	for size, tries := math.Inf(1), 0; tries < mostTries && sumOfMagnitudes(s.at.resid) < size/shrinkage; tries++ {
+		size, s.scale = sumOfMagnitudes(s.at.resid), s.at.loss-saturated
+		clear(s.slope)
+		s.matrix.mulT(s.at.resid, s.slope)
+		s.reweigh(true)
+		if _, err := s.exhaust(ctx, solve.DefaultMaxIterations, size); err != nil {
+			return err
+		}
+		s.settleTies()
+		s.refresh()
+	}
+	s.adopt(s.screen.pass(s.at.resid, request{set: s.workingSet, rising: true}))
+	s.readPeaks()
+
+	s.setLambda(s.lambdaMax)
+	s.norm.survey(&s.face)
+	// Under an exact fit the null objective is rounding error, which is no scale for a tolerance.
+	floor := max(squaredRounding*atZero, solve.Rounding*math.Abs(saturated), solve.Tiny)
+	if !s.traits.Quadratic {
+		size := min(1, atZero)
+		if math.Abs(saturated) > solve.LeastCurvature { // below that it is 0 but for rounding
+			size = min(size, math.Abs(saturated))
+		}
+		floor = max(floor, nearlyExact*size)
+	}
+	left := s.at.loss + s.penalty - saturated
+	s.scale = max(left, floor)
+	s.setLambda(min(s.nullFrom, math.MaxFloat32))
+	s.nullCertificate = s.certify(s.nullFrom)
+	if left <= floor {
+		s.lambdaMax, s.nullFrom, s.nullCertificate.gap = 0, 0, 0
+	}
+	return ctx.Err()
+}
+
+// unpenalised lists the variables that no lambda holds back.
+func (s *solver) unpenalised() []finding {
+	var f finding
+	for j := range s.ones + 1 {
+		for b := range s.blocks {
+			if v := (variable{int32(j), int32(b)}); s.weight(v) == 0 && s.allowed(v) {
+				f.add(v, make([]float64, s.columns), -1)
+			}
+		}
+	}
+	return []finding{f}
+}
+
+// readPeaks sets lambdaMax and the null gradient, from a set that has the steepest variables.
+func (s *solver) readPeaks() {
+	const rounding = 1e-11 // a slope below this share of the residual's l1 norm is rounding error
+	magnitude := sumOfMagnitudes(s.at.resid)
+	for v, at := range s.variables {
+		reach, weight, share := s.reach(at, s.entries(s.slope, v)), s.weight(at), s.l1Share(int(at.feature))
+		if weight > 0 && reach*s.perSize[v] > rounding*magnitude {
+			s.lambdaMax = max(s.lambdaMax, reach/weight/max(share, solve.LeastL1Share))
+			s.nullFrom = max(s.nullFrom, reach/weight/share)
+			s.nullGradient = max(s.nullGradient, reach*s.perSize[v])
+		}
+	}
+	s.nullGradient = cmp.Or(s.nullGradient, magnitude, 1)
+}
