@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/riata/internal/family"
 	"example.com/riata/internal/score"
 	"example.com/riata/internal/tune"
 )
@@ -16,6 +17,9 @@ const Multinomial Name = "multinomial"
 var _ = Register(Family{
 	Name: Multinomial, Columns: func(labels []string) []string { return labels },
 	Scores: []Score{Deviance, Misclassification, MSE, MAE},
+	Loss: func(r *Response, weights []float64) family.Loss {
+		return family.Multinomial(r.Y, len(r.Labels), weights)
+	},
 })
 
 // classLoss is the score of one row. The squared and absolute errors are those of the probabilities, summed over the classes.

@@ -31,8 +31,6 @@ func (f *Family) CheckRoles(r data.Roles) error {
 		return &data.InputError{Problem: "the " + string(f.Name) + " family lacks its column of trials or strata", Setting: "family"}
 	case f.HasClasses() && r.Offset != "":
 		return &data.InputError{Column: r.Offset, Problem: "an offset adds the same to every class, and so would change nothing", Setting: "offset"}
-	case f.Loss == nil:
-		return &data.InputError{Problem: "no solver takes the " + string(f.Name) + " family", Setting: "family"}
 	}
 	return nil
 }
