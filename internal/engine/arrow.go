@@ -10,14 +10,15 @@ import (
 	"example.com/riata/internal/design"
 	"example.com/riata/internal/family"
 	"example.com/riata/internal/solve"
+	"example.com/riata/internal/solve/blocks"
 	"example.com/riata/internal/solve/structured"
 	"example.com/riata/internal/spec"
 	"example.com/riata/internal/tune"
 	"example.com/riata/penalty"
 )
 
-// This file states a fitter's blocks to the solvers. They take the arrow shape: one block of all rows,
-// and one for each group. Every local solve goes through it.
+// This file states a fitter's blocks to the solvers. Every local solve goes through it. The fastest take the arrow
+// shape: one block of all rows, and one for each group.
 
 // Baseline stands in for a tau, and asks for the model that a fit must beat: the groups' levels and the free
 // features, and nothing that is penalised.
@@ -42,10 +43,10 @@ func (f *Fitter) Problem(x *design.Design, loss family.Loss, shares []float64, t
 		case spec.Free:
 			p.InterceptWeights = f.Blocks.Weights(o, 0, shares)
 		case spec.Random:
-			p.InterceptWeights = slices.Repeat([]float64{math.Inf(1)}, len(shares))
-			if rho := f.Base.Levels.Rho; rho > 0 {
+			p.InterceptWeights = slices.Repeat([]float64{math.Inf(1)}, len(f.Blocks)-1)
+			if f.Groupings == nil && f.Base.Levels.Rho > 0 { // BlockProblem gives each of several groupings its own
 				clear(p.InterceptWeights)
-				p.LevelRidge = 1 / (x.Total * rho)
+				p.LevelRidge = 1 / (x.Total * f.Base.Levels.Rho)
 			}
 		}
 	}
@@ -80,6 +81,9 @@ func (f *Fitter) l1Solver(t Task) bool {
 
 // LargestLambda returns the smallest lambda that zeroes every penalised term of a problem.
 func (f *Fitter) LargestLambda(ctx context.Context, base *solve.Problem, t Task) (float64, error) {
+	if !f.IsArrow() {
+		return blocks.LambdaMax(ctx, f.BlockProblem(base), t.Settings)
+	}
 	if f.l1Solver(t) {
 		return solve.LambdaMax(ctx, base, t.Settings)
 	}
@@ -96,6 +100,9 @@ func (f *Fitter) LargestLambda(ctx context.Context, base *solve.Problem, t Task)
 // SolvePath solves a problem at each of the descending lambdas.
 func (f *Fitter) SolvePath(ctx context.Context, base *solve.Problem, lambdas []float64, t Task, emit solve.Emit) error {
 	emit = f.withoutShift(emit)
+	if !f.IsArrow() {
+		return f.solveBlocks(ctx, base, lambdas, t.Settings, emit)
+	}
 	if f.l1Solver(t) {
 		return solve.Path(ctx, base, lambdas, t.Settings, emit)
 	}

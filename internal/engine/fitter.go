@@ -104,9 +104,6 @@ func NewFitter(s Sample, o spec.Options) (*Fitter, error) {
 	if err := f.describe(s.Base.GroupNames()); err != nil {
 		return nil, explained(err, s.Base.Notes)
 	}
-	if !f.IsArrow() {
-		return nil, &data.InputError{Problem: "no solver takes several groupings, classes or limits"}
-	}
 	f.Base.Notes = slices.Concat(s.Base.Notes, f.sampleNotes())
 	f.leaveOutAbsorbed()
 	f.giveRhos()

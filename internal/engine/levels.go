@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/riata/internal/family"
+	"example.com/riata/internal/data"
 	"example.com/riata/internal/levels"
 	"example.com/riata/internal/model"
 	"example.com/riata/internal/outcome"
@@ -44,8 +45,12 @@ func (f *Fitter) RandomLevels() bool {
 
 // FindLevels gives the fitter its rho, if it needs one and has none. Nothing can be solved before that.
 func (f *Fitter) FindLevels(ctx context.Context, b Backend) error {
-	if !f.RandomLevels() || f.Base.Levels != nil {
+	unknown := func(g model.Grouping) bool { return g.Levels == nil }
+	if !f.RandomLevels() || f.Base.Levels != nil || f.Groupings != nil && !slices.ContainsFunc(f.Base.Groupings, unknown) {
 		return nil
+	}
+	if f.Groupings != nil || len(f.Columns) > 1 {
+		return &data.InputError{Problem: "rho cannot be estimated for several groupings or classes", Hint: "give it", Setting: "rho"}
 	}
 	found, err := b.Levels(ctx, f)
 	if err != nil {
@@ -86,7 +91,7 @@ func (f *Fitter) reviseLevels(curves []tune.Curve) bool {
 // knownLevels returns those that take no pilot, or nil. With one row in each group, nothing tells a level from noise.
 func (f *Fitter) knownLevels() *model.Levels {
 	switch {
-	case !f.RandomLevels():
+	case !f.RandomLevels() || f.Groupings != nil:
 	case f.Options.Rho != nil:
 		return &model.Levels{Rho: *f.Options.Rho}
 	case f.Base.Rows == len(f.Present):

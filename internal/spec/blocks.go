@@ -38,8 +38,8 @@ type Block struct {
 	// Groups lists the groups whose rows it holds, and is nil for all rows.
 	Groups []int
 	Label  string
-	// Grouping is the index of its grouping, where there are several.
-	Grouping int
+	// Grouping is the index of its grouping, where there are several, and Parent that of the block that it is nested in.
+	Grouping, Parent int
 	// Factors scales each feature's penalty: 0 frees it, and Inf leaves it out. Nil is all 1.
 	Factors []float64
 	// Structure is nil where the fit is the plain lasso or elastic net.

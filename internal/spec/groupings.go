@@ -27,15 +27,19 @@ func NestedBlocks(o Options, e data.Encoding, groupings []data.Partition, presen
 	if err != nil {
 		return nil, nil, err
 	}
-	rest := bs[1:]
+	first, outer := 1, 0 // the first blocks of this grouping and of the one before
 	for k, p := range groupings {
+		own := bs[first:]
 		for b := range p.Names {
-			rest[b].Grouping, rest[b].Groups = k, nil
+			own[b].Grouping, own[b].Groups = k, nil
+		}
+		for b, parent := range p.Parents {
+			own[b].Parent = outer + int(parent)
 		}
 		for cell, b := range p.OfCell {
-			rest[b].Groups = append(rest[b].Groups, cell)
+			own[b].Groups = append(own[b].Groups, cell)
 		}
-		rest = rest[len(p.Names):]
+		first, outer = first+len(p.Names), first
 	}
 	return bs, listed, nil
 }
