@@ -95,8 +95,38 @@ func testFailure(t *testing.T, protocol study.Protocol, split study.Split, victi
 	requireSamePredictions(t, must(c.Lead.Run(t.Context()))(t).Model, fitLocally(t, table, s), table)
 }
 
+func TestAJobOutlastsACut(t *testing.T) {
+	phases := []phase{{"started", 0}, {"connecting", 0}, {"connecting", 2}, {"matching", 0}, {"joined", 0}, {"fitting", 9}, {"fitting", 20}, {"fitted", 0}}
+	for k, p := range phases {
+		for _, relay := range []bool{false, true} {
+			protocol, victim := study.Private, k%4
+			if relay == (k%4 == 1) && k > 3 {
+				protocol = study.Open
+			}
+			t.Run(fmt.Sprintf("%s, relay %v: party %d at %v", protocol, relay, victim, p), func(t *testing.T) {
+				table, s := people(t, 1), oneLambda(protocol)
+				s.DeadlineSeconds = 10
+				limits := exactly
+				limits.MaxFits = 1
+				c := start(t, harness.Config{Study: s, Tables: threeWays(table), Limits: limits, Relay: relay})
+				c.Fail(victim, harness.Cut, p.event, p.reads)
+				requireSamePredictions(t, must(c.Lead.Run(t.Context()))(t).Model, fitLocally(t, table, s), table)
+				if c.FailedAt(victim).IsZero() {
+					t.Error("nothing was cut")
+				}
+				for site := range c.Homes {
+					if n := len(c.Events(site, "started")); n != 1 {
+						t.Errorf("site %d started %d jobs", site, n)
+					}
+				}
+			})
+		}
+	}
+}
+
 func TestARerunResumes(t *testing.T) {
 	table, s := people(t, 2), study.Study{Protocol: study.Open, Roles: roles, Options: riata.Options{PathLength: 40, Folds: 4}}
+	s.DeadlineSeconds = deadline.Seconds()
 	y, group := jobtest.Columns(table, "y").Columns[0], jobtest.Columns(table, "group").Columns[0]
 	for i, g := range group.Codes {
 		y.Values[i] += float64(g)

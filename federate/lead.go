@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"slices"
 	"sync"
 	"time"
@@ -24,7 +25,7 @@ type Lead struct {
 	// Home holds the key that the study file names as the lead's.
 	Home  Home
 	Study *study.Study
-	// Dial, if set, opens the connections to the sites.
+	// Dial, if set, opens the connections to the sites, or to the relay.
 	Dial Dialer
 	// Progress, if set, is called as the job goes on, one call at a time.
 	Progress func(riata.Progress)
@@ -106,12 +107,10 @@ func (l Lead) gather(ctx context.Context, mesh *wire.Mesh, identity wire.Identit
 	var calls sync.WaitGroup
 	for site := range reasons {
 		calls.Go(func() {
-			conn, err := call(ctx, l.Dial, identity, l.Study, site, h)
-			if err != nil {
+			if err := connectLead(ctx, mesh, line{l.Dial, identity, l.Study}, site, h); err != nil {
 				reasons[site] = err.Error()
 				return
 			}
-			mesh.Attach(site, conn)
 			b := receiveBulletin(mesh, site)
 			if b != nil {
 				reasons[site] = wire.Printable(b.Unready)
@@ -127,6 +126,21 @@ func (l Lead) gather(ctx context.Context, mesh *wire.Mesh, identity wire.Identit
 		}
 	}
 	return errors.Join(faults...)
+}
+
+// connectLead starts a job at a site. Nothing is at stake yet, so it tries for only a heartbeat before it says what is wrong.
+func connectLead(ctx context.Context, mesh *wire.Mesh, l line, site int, h hello) error {
+	ctx, cancel := context.WithTimeout(ctx, l.study.Deadline())
+	defer cancel()
+	tries, stop := context.WithTimeout(ctx, wire.Heartbeat(l.study.Deadline()))
+	defer stop()
+	conn, err := wire.Persist(tries, func() (net.Conn, error) { return l.call(ctx, site, h) })
+	if err != nil {
+		return err
+	}
+	h.Resume = true
+	mesh.Call(site, conn, func(ctx context.Context) (net.Conn, error) { return l.call(ctx, site, h) })
+	return nil
 }
 
 // receiveBulletin returns nil once the job has failed.

@@ -118,7 +118,7 @@ func (p *pair) identity(home Home) wire.Identity {
 }
 
 func (p *pair) call(as Home, h hello) (net.Conn, error) {
-	return call(p.Context(), nil, p.identity(as), p.study, 0, h)
+	return line{nil, p.identity(as), p.study}.call(p.Context(), 0, h)
 }
 
 func (p *pair) requireWorking() {

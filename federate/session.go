@@ -6,10 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"example.com/riata"
 	"example.com/riata/federate/internal/intake"
@@ -78,9 +77,7 @@ func (s *session) work() error {
 	if _, err := s.mesh.Receive(s.lead()); err != nil {
 		return err
 	}
-	if err := s.connect(); err != nil {
-		return err
-	}
+	s.connect()
 	joined, err := intake.Join(s.mesh.Context(), s.party, s.protocol, s.local, s.fit.Job)
 	if err != nil {
 		return err
@@ -164,26 +161,21 @@ func (s *session) prepare() (err error) {
 }
 
 // connect calls each earlier site. The later ones call this one.
-func (s *session) connect() error {
+func (s *session) connect() {
 	s.audit("connecting", "to the other sites")
-	// If another party fails meanwhile, a call gets time to finish. Cut short, it could not say who
-	// failed, and the site called would name this one.
-	const grace = time.Second
-	ctx, cancel := context.WithCancel(context.WithoutCancel(s.mesh.Context()))
-	defer cancel()
-	defer context.AfterFunc(s.mesh.Context(), func() { time.AfterFunc(grace, cancel) })()
-	var calls errgroup.Group
 	for to := range s.self {
-		calls.Go(func() error {
-			conn, err := call(ctx, s.Dial, s.identity, s.Study, to, hello{Job: s.name, From: s.self})
-			if err != nil {
-				return s.mesh.Blame(to, fmt.Sprintf("%v (called by %s)", err, s.party.Name(s.self)))
-			}
-			s.mesh.Attach(to, conn)
-			return nil
+		s.mesh.Call(to, nil, func(ctx context.Context) (net.Conn, error) {
+			return s.line.call(ctx, to, hello{Job: s.name, From: s.self})
 		})
 	}
-	return calls.Wait()
+}
+
+func (s *session) noteLink(peer int, connected bool) {
+	if name := partyNames(s.Study)[peer]; connected {
+		s.audit("reconnected", "to "+name)
+	} else {
+		s.audit("disconnected", "from "+name)
+	}
 }
 
 func (s *session) tell(b bulletin) error {

@@ -17,8 +17,8 @@ import (
 	"example.com/riata/internal/spec"
 )
 
-// Version is the version of the study file's format.
-const Version = 1
+// Version is the version of the study file's format. Version 2 added the relay.
+const Version = 2
 
 // LeadName stands for the lead wherever a study names a party.
 const LeadName = "lead"
@@ -48,6 +48,8 @@ type Study struct {
 	// Lead is the key that may start jobs. It may also be one site's key.
 	Lead  PublicKey `json:"lead"`
 	Sites []Site    `json:"sites"`
+	// Relay, if set, carries every connection, and the sites then have no addresses.
+	Relay *Relay `json:"relay,omitempty"`
 
 	// Split defaults to Columns, and Protocol to Private.
 	Split    Split    `json:"split"`
@@ -59,7 +61,7 @@ type Study struct {
 
 	// MinOverlap is the fewest matched rows that a column split accepts: 20.
 	MinOverlap int `json:"min_overlap"`
-	// DeadlineSeconds is how long a party may be silent before the others stop: 30.
+	// DeadlineSeconds is how long a party may be silent or cut off before the others stop: 60.
 	DeadlineSeconds float64 `json:"deadline_seconds"`
 
 	hash string
@@ -68,10 +70,16 @@ type Study struct {
 // A Site is one organisation's server.
 type Site struct {
 	Name    string    `json:"name"`
-	Address string    `json:"address"`
+	Address string    `json:"address,omitempty"`
 	Key     PublicKey `json:"key"`
 	// Helper marks a party that holds no data, and only computes for the private protocol.
 	Helper bool `json:"helper,omitempty"`
+}
+
+// A Relay is a server that every party calls, so that none needs an open port. It cannot read what it forwards.
+type Relay struct {
+	Address string    `json:"address"`
+	Key     PublicKey `json:"key"`
 }
 
 // Results says who receives what. Each site always keeps its own part of the model.

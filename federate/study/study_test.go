@@ -47,7 +47,7 @@ func TestAStudyIsPrivateUnlessItSaysOtherwise(t *testing.T) {
 func TestABadStudyFileIsRefusedByName(t *testing.T) {
 	s, _ := Parse([]byte(golden(t)))
 	for _, c := range [][3]string{
-		{`"riata_study": 1`, `"riata_study": 2, "novelty": 1`, "has version 2, and this riata reads up to version 1"},
+		{`"riata_study": 1`, `"riata_study": 3, "novelty": 1`, "has version 3, and this riata reads up to version 2"},
 		{`"riata_study": 1,`, "", "not a study file"},
 		{`"split"`, `"splat"`, `unknown field "splat"`},
 		{`"columns"`, `"diagonal"`, "neither columns nor rows"},

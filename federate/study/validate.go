@@ -26,12 +26,12 @@ func plainName(name string) bool {
 }
 
 func (s *Study) fillDefaults() {
-	s.Version = Version
+	s.Version = cmp.Or(s.Version, Version)
 	s.Split = cmp.Or(s.Split, Columns)
 	s.Protocol = cmp.Or(s.Protocol, Private)
 	s.Options.GroupIntercepts = s.Options.WithDefaults().GroupIntercepts
 	s.MinOverlap = cmp.Or(s.MinOverlap, 20)
-	s.DeadlineSeconds = cmp.Or(s.DeadlineSeconds, 30)
+	s.DeadlineSeconds = cmp.Or(s.DeadlineSeconds, 60)
 	if s.Results.Model == nil {
 		s.Results.Model = []string{}
 	}
@@ -52,7 +52,7 @@ func (s *Study) validate() error {
 	case s.DeadlineSeconds < 0.1 || s.DeadlineSeconds > 3600:
 		return errors.New("the deadline must be between 0.1 and 3600 seconds")
 	}
-	return cmp.Or(s.validateSites(), s.validateCount(), s.validateResults(), s.validateModel())
+	return cmp.Or(s.validateSites(), s.validateRelay(), s.validateCount(), s.validateResults(), s.validateModel())
 }
 
 func badName(whose, name string) error {
@@ -61,7 +61,6 @@ func badName(whose, name string) error {
 
 func (s *Study) validateSites() error {
 	for i, site := range s.Sites {
-		_, _, addressErr := net.SplitHostPort(site.Address)
 		switch {
 		case !plainName(site.Name):
 			return badName("a site's", site.Name)
@@ -73,9 +72,29 @@ func (s *Study) validateSites() error {
 			return fmt.Errorf("site %s has no key", site.Name)
 		case s.Holding(site.Key) != i:
 			return fmt.Errorf("sites %s and %s have the same key; each must make its own", s.Sites[s.Holding(site.Key)].Name, site.Name)
-		case addressErr != nil:
+		case s.Relay != nil && site.Address != "":
+			return fmt.Errorf("site %s has an address, but the study has a relay, and its sites listen on no port", site.Name)
+		case s.Relay == nil && site.Address == "":
+			return fmt.Errorf("site %s needs an address, as HOST:PORT, unless the study has a relay", site.Name)
+		case s.Relay == nil && !isAddress(site.Address):
 			return fmt.Errorf("site %s has the address %q, which is not HOST:PORT", site.Name, site.Address)
 		}
+	}
+	return nil
+}
+
+func isAddress(text string) bool {
+	_, _, err := net.SplitHostPort(text)
+	return err == nil && !strings.ContainsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+}
+
+func (s *Study) validateRelay() error {
+	switch {
+	case s.Relay == nil:
+	case !isAddress(s.Relay.Address):
+		return fmt.Errorf("the relay has the address %q, which is not HOST:PORT", s.Relay.Address)
+	case s.Relay.Key == PublicKey{}:
+		return errors.New("the relay has no key")
 	}
 	return nil
 }

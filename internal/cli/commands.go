@@ -31,6 +31,7 @@ func commands() []command {
 		{"reproduce", &reproduceCmd{}, "Rerun the experiments of the data enrichment paper, as SVG and CSV."},
 		{"site", &siteCmd{}, "Take part in a study across organisations: make a key, approve, serve."},
 		{"study", &studyCmd{}, "Lead a study across organisations, or rehearse one on this machine."},
+		{"relay", &relayCmd{}, "Forward a study's encrypted connections, so that no site needs an open port."},
 		{"bridge", &bridgeCmd{}, ""},
 	}
 }

@@ -2,9 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"net"
 	"strings"
 	"sync"
 	"time"
@@ -15,7 +15,7 @@ import (
 
 type siteServeCmd struct {
 	Study    string `arg:"" help:"The study file, as approved."`
-	Listen   string `placeholder:"HOST:PORT" help:"Where to listen (default: 127.0.0.1, at this site's port in the study file). :PORT accepts other machines."`
+	Listen   string `placeholder:"HOST:PORT" help:"Where to listen, if the study has no relay (default: 127.0.0.1, at this site's port in the study file). :PORT accepts other machines."`
 	homeFlag `embed:""`
 	// A rehearsal's site says on standard output when it is serving, and ends when its parent does.
 	Rehearsal bool `hidden:""`
@@ -30,17 +30,6 @@ func (c *siteServeCmd) Run(e *env) error {
 	if err != nil {
 		return err
 	}
-	host, port, _ := net.SplitHostPort(s.Sites[self].Address) // the study has been checked
-	if c.Listen == "" {
-		c.Listen = net.JoinHostPort("127.0.0.1", port)
-		if host != "localhost" && !net.ParseIP(host).IsLoopback() {
-			e.notef("Listening on loopback only. Unless a tunnel forwards %s here, add --listen :%s", s.Sites[self].Address, port)
-		}
-	}
-	listener, err := net.Listen("tcp", c.Listen)
-	if err != nil {
-		return err
-	}
 	ctx, stop := context.WithCancel(e.ctx)
 	defer stop()
 	if c.Rehearsal {
@@ -50,21 +39,36 @@ func (c *siteServeCmd) Run(e *env) error {
 		}()
 	}
 	var printing sync.Mutex
-	return federate.Site{Home: c.home(), Study: s, Observe: func(event federate.Event) {
+	site := federate.Site{Home: c.home(), Study: s, Observe: func(event federate.Event) {
 		printing.Lock()
 		defer printing.Unlock()
 		c.print(e, s.Sites[self].Name, event)
-	}}.Serve(ctx, listener)
+	}}
+	switch {
+	case s.Relay != nil && c.Listen != "":
+		return errors.New("the study has a relay, so the site listens on no port; leave out --listen")
+	case s.Relay != nil:
+		return site.Attend(ctx)
+	}
+	listener, err := e.listen(c.Listen, s.Sites[self].Address)
+	if err != nil {
+		return err
+	}
+	return site.Serve(ctx, listener)
 }
 
 func (c *siteServeCmd) print(e *env, name string, event federate.Event) {
 	switch {
 	case !c.Rehearsal:
-		e.notef("%s", strings.TrimSpace(fmt.Sprintf("%s %s %s", event.Time.Local().Format(time.TimeOnly), event.Name, event.Detail)))
+		e.printEvent(event)
 	case event.Name == "serving":
 		fmt.Fprintln(e.stdout)
 	}
 	if event.Private != "" && !strings.Contains(event.Detail, event.Private) {
 		e.notef("At %s only: %s", name, event.Private)
 	}
+}
+
+func (e *env) printEvent(event federate.Event) {
+	e.notef("%s", strings.TrimSpace(fmt.Sprintf("%s %s %s", event.Time.Local().Format(time.TimeOnly), event.Name, event.Detail)))
 }

@@ -57,7 +57,13 @@ func (t terms) printStudy() {
 		if i == t.self {
 			you = " (you)"
 		}
-		t.line(label, "%s%s at %s, %v", site.Name, you, site.Address, site.Key)
+		if s.Relay == nil {
+			you += " at " + site.Address
+		}
+		t.line(label, "%s%s, %v", site.Name, you, site.Key)
+	}
+	if s.Relay != nil {
+		t.line("Relay", "%s, %v. It holds this study file, and sees who connects, and the sizes and times of their messages.", s.Relay.Address, s.Relay.Key)
 	}
 	roles, _ := json.Marshal(s.Roles) // both came from JSON
 	options, _ := json.Marshal(s.Options)

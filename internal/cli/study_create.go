@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,7 +15,7 @@ type designFlags struct {
 	Split      string        `group:"Study" enum:"columns,rows" default:"columns" help:"columns: the sites hold different columns of the same people. rows: each holds whole groups."`
 	Protocol   string        `group:"Study" enum:"private,open" default:"private" help:"private computes on secret shares, and limits what results reveal. open sends row-level values between the sites, and needs every owner's consent."`
 	MinOverlap int           `group:"Study" default:"20" placeholder:"20" help:"The fewest matched rows to fit or to predict."`
-	Deadline   time.Duration `group:"Study" default:"30s" placeholder:"30s" help:"How long a party may be silent before the others stop."`
+	Deadline   time.Duration `group:"Study" default:"60s" placeholder:"60s" help:"How long a party may be silent or cut off before the others stop."`
 
 	roleFlags  `embed:""`
 	modelFlags `embed:""`
@@ -36,8 +37,9 @@ func (f *designFlags) study(name string) (s study.Study, err error) {
 type studyCreateCmd struct {
 	Name          string   `arg:"" help:"The study's name."`
 	Output        string   `short:"o" required:"" placeholder:"study.json" help:"The study file to write."`
-	Site          []string `group:"Study" required:"" sep:"none" placeholder:"NAME,HOST:PORT,KEY" help:"A site with data, and the public key that its owner made. Repeat for each."`
+	Site          []string `group:"Study" required:"" sep:"none" placeholder:"NAME,HOST:PORT,KEY" help:"A site with data, and the public key that its owner made. Repeat for each. With --relay, give NAME,KEY."`
 	Helper        string   `group:"Study" placeholder:"NAME,HOST:PORT,KEY" help:"A third party with no data, which a private study of two sites needs."`
+	Relay         string   `group:"Study" placeholder:"HOST:PORT,KEY" help:"A server that runs riata relay. Every party then calls it, and none needs an open port."`
 	ModelTo       []string `group:"Study" placeholder:"NAME" help:"Who receives the whole model: sites, or lead (default: nobody; each site keeps its own part)."`
 	PredictionsTo string   `group:"Study" placeholder:"NAME" help:"The site that receives predictions (default: none are made). Each owner must also allow it."`
 	homeFlag      `embed:""`
@@ -50,6 +52,13 @@ func (c *studyCreateCmd) Run(e *env) error {
 		return err
 	}
 	s.Results = study.Results{Model: c.ModelTo, Predictions: c.PredictionsTo}
+	if c.Relay != "" {
+		address, key, _ := strings.Cut(c.Relay, ",")
+		s.Relay = &study.Relay{Address: strings.TrimSpace(address)}
+		if err := s.Relay.Key.UnmarshalText([]byte(strings.TrimSpace(key))); err != nil {
+			return fmt.Errorf("--relay takes HOST:PORT,KEY, and %w", err)
+		}
+	}
 	for _, text := range c.Site {
 		if err := addSite(&s, text, false); err != nil {
 			return err
@@ -74,8 +83,11 @@ func (c *studyCreateCmd) Run(e *env) error {
 
 func addSite(s *study.Study, text string, helper bool) error {
 	fields := strings.Split(text, ",")
+	if len(fields) == 2 && s.Relay != nil {
+		fields = slices.Insert(fields, 1, "")
+	}
 	if len(fields) != 3 {
-		return fmt.Errorf("site %d must be given as NAME,HOST:PORT,KEY", len(s.Sites)+1)
+		return fmt.Errorf("site %d must be given as NAME,HOST:PORT,KEY or, with --relay, as NAME,KEY", len(s.Sites)+1)
 	}
 	site := study.Site{Name: strings.TrimSpace(fields[0]), Address: strings.TrimSpace(fields[1]), Helper: helper}
 	if err := site.Key.UnmarshalText([]byte(strings.TrimSpace(fields[2]))); err != nil {

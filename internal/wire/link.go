@@ -10,39 +10,57 @@ import (
 	"net"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
-// beatsPerDeadline is how many heartbeats an idle link carries within one deadline.
-const beatsPerDeadline = 8
+// A Redial opens and authenticates a connection to a peer. Its error continues a sentence that starts with the
+// peer's name, and ends the job unless it is Transient.
+type Redial func(ctx context.Context) (net.Conn, error)
 
-// link is the connection to one peer. A reader and a writer serve it apart from the protocol, so a
-// party that computes for an hour still sends heartbeats and still takes in what it is sent.
+// link carries the messages to and from one peer, over one connection after another. A reader and a writer serve
+// it apart from the protocol, so a party that computes for an hour still sends heartbeats and takes in messages.
+//
+// A new connection repeats the very bytes that were not confirmed, and the peer drops those that it has. So the
+// protocol never sees the break, and computes nothing, and draws no mask, a second time.
 type link struct {
 	mesh          *Mesh
 	peer          int
 	inbox, outbox *queue
+	sent          backlog
+	receipt
 
-	attached      sync.Once
-	conn          net.Conn
-	read, written chan struct{}
-	closing       chan struct{}
+	started sync.Once
+	// redial is nil at the end that is called, to which offers brings each new connection.
+	redial        Redial
+	offers        chan net.Conn
+	interrupted   atomic.Bool
+	closing, done chan struct{}
 }
 
 func newLink(m *Mesh, peer int) *link {
 	return &link{
 		mesh: m, peer: peer, inbox: newQueue(), outbox: newQueue(),
-		read: make(chan struct{}), written: make(chan struct{}), closing: make(chan struct{}),
+		offers: make(chan net.Conn), closing: make(chan struct{}), done: make(chan struct{}),
 	}
 }
 
-func (l *link) attach(conn net.Conn) {
-	l.attached.Do(func() {
-		l.conn = conn
-		go l.readAll()
-		go l.writeAll()
+// start reports whether this call was the one to start the link.
+func (l *link) start(conn net.Conn, redial Redial) (first bool) {
+	l.started.Do(func() {
+		first, l.redial, l.heard = true, redial, time.Now()
+		go l.run(conn)
 	})
-	if l.conn != conn {
+	return first
+}
+
+func (l *link) attach(conn net.Conn) {
+	if l.start(conn, nil) {
+		return
+	}
+	select {
+	case l.offers <- conn:
+	case <-l.done:
 		l.turnAway(conn)
 	}
 }
@@ -63,51 +81,133 @@ func (l *link) turnAway(conn net.Conn) {
 }
 
 func (l *link) close() {
-	l.attached.Do(func() {})
-	if l.conn == nil {
-		return
-	}
+	l.started.Do(func() { close(l.done) })
 	close(l.closing)
 	l.outbox.put(packet{last: true})
-	select {
-	case <-l.read:
-	case <-l.mesh.ctx.Done():
-	}
-	patience := l.mesh.deadline
-	if l.mesh.ctx.Err() != nil {
-		patience = linger
-	}
-	// Closing with unread input resets the connection, which can discard what was just written.
-	timer := time.AfterFunc(patience, func() { l.conn.Close() })
-	<-l.written
-	<-l.read
-	timer.Stop()
-	l.conn.Close()
+	<-l.done
 }
 
-// writeAll blames nobody for a failed write: the reader may yet find the peer's own account.
-func (l *link) writeAll() {
-	defer close(l.written)
-	ctx, out := l.mesh.ctx, bufio.NewWriterSize(l.conn, bufferSize)
-	beat := time.NewTicker(l.mesh.deadline / beatsPerDeadline)
-	defer beat.Stop()
-	for {
-		next, ok := l.outbox.take(ctx, beat.C)
-		switch {
-		case ctx.Err() != nil:
-			writeFrame(out, header{kind: kindFault}, l.lastWords())
-			_ = out.Flush()
-			return
-		case !ok:
-			writeFrame(out, header{kind: kindHeartbeat}, nil)
-		case next.last:
-			writeFrame(out, header{kind: kindGoodbye}, nil)
-		default:
-			writeMessage(ctx, out, next)
+// run serves connections until both ends have said goodbye, or the job has failed.
+func (l *link) run(conn net.Conn) {
+	defer close(l.done)
+	var err error
+	if conn == nil {
+		conn, err = l.reconnect()
+	}
+	if err != nil {
+		l.blame(fmt.Sprintf("%v (called by %s)", err, l.mesh.names[l.mesh.self]))
+	}
+	for conn != nil {
+		conn, err = l.serve(conn)
+		if err != nil && l.mesh.ctx.Err() == nil {
+			conn = l.recover(err)
 		}
-		if out.Flush() != nil || next.last {
-			return
+	}
+}
+
+// serve uses one connection. It returns the one that replaced it, or why it was lost, or neither if the link is over.
+func (l *link) serve(conn net.Conn) (next net.Conn, lost error) {
+	ctx, stop := context.WithCancel(l.mesh.ctx)
+	defer stop()
+	// Closing with unread input resets the connection, which can discard what was just written. So once the link is
+	// over, the last words get a moment.
+	closed := make(chan struct{})
+	defer close(closed)
+	context.AfterFunc(ctx, func() {
+		select {
+		case <-closed:
+		case <-time.After(linger):
+			conn.Close()
 		}
+	})
+	var workers sync.WaitGroup
+	ended := make(chan error, 1)
+	workers.Go(func() { l.write(ctx, conn) })
+	workers.Go(func() { ended <- l.judge(l.read(ctx, conn)) })
+	select {
+	case lost = <-ended:
+	case next = <-l.offers:
+	}
+	stop()
+	if (lost != nil || next != nil) && l.mesh.ctx.Err() == nil {
+		conn.Close()
+	}
+	workers.Wait()
+	conn.Close()
+	return next, lost
+}
+
+// judge ends the job if the peer has reported a fault or committed one. It returns any other error.
+func (l *link) judge(err error) error {
+	var told *Fault
+	var bad frameError
+	switch {
+	case errors.As(err, &told):
+		if !l.peerLeft {
+			l.mesh.cancel(told)
+		}
+	case errors.As(err, &bad):
+		l.blame(string(bad))
+	default:
+		return err
+	}
+	return nil
+}
+
+// recover returns a new connection, or nil once the peer is blamed.
+func (l *link) recover(lost error) net.Conn {
+	l.observe(false)
+	conn, err := l.reconnect()
+	switch {
+	case err == nil:
+		l.observe(true)
+	case !IsTransient(err):
+		l.blame(fmt.Sprintf("went away: its connection was lost, and it then %v", err))
+	case errors.Is(lost, os.ErrDeadlineExceeded):
+		l.blame(fmt.Sprintf("stalled: nothing was heard from it for %v", l.mesh.deadline))
+	default:
+		l.blame(fmt.Sprintf("went away: its connection was lost, and did not come back within %v", l.mesh.deadline))
+	}
+	return conn
+}
+
+// reconnect waits for a connection until the peer has been silent for the whole deadline.
+func (l *link) reconnect() (net.Conn, error) {
+	ctx, cancel := context.WithDeadline(l.mesh.ctx, l.heard.Add(l.mesh.deadline))
+	defer cancel()
+	if err := ctx.Err(); err != nil && l.interrupted.Load() {
+		return nil, Transient(err)
+	}
+	if l.redial == nil {
+		select {
+		case conn := <-l.offers:
+			return conn, nil
+		case <-ctx.Done():
+			return nil, Transient(ctx.Err())
+		}
+	}
+	return Persist(ctx, func() (net.Conn, error) {
+		attempt, cancel := context.WithTimeout(context.WithoutCancel(ctx), Patience(l.mesh.deadline))
+		defer cancel()
+		// If another party fails meanwhile, a call gets time to finish. Cut short, it could not say who
+		// failed, and the party called would name this one.
+		defer context.AfterFunc(l.mesh.ctx, func() { time.AfterFunc(linger, cancel) })()
+		defer time.AfterFunc(time.Until(l.heard.Add(l.mesh.deadline)), cancel).Stop()
+		return l.redial(attempt)
+	})
+}
+
+func (l *link) observe(connected bool) {
+	l.interrupted.Store(!connected)
+	if l.mesh.Observe != nil && !l.peerLeft {
+		l.mesh.Observe(l.peer, connected)
+	}
+}
+
+// blame spares a peer that has said goodbye, since the job needs nothing more from it.
+func (l *link) blame(reason string) {
+	if !l.peerLeft {
+		_ = l.mesh.Blame(l.peer, reason)
 	}
 }
 
@@ -117,72 +217,4 @@ func (l *link) lastWords() []byte {
 	errors.As(context.Cause(l.mesh.ctx), &fault)
 	words, _ := json.Marshal(Fault{Party: fault.Party, Reason: Printable(fault.Reason)})
 	return words
-}
-
-func (l *link) readAll() {
-	defer close(l.read)
-	err := l.readFrames()
-	var told *Fault
-	var bad frameError
-	switch {
-	case err == nil:
-		l.inbox.put(packet{last: true})
-	case errors.As(err, &told):
-		l.mesh.cancel(told)
-	case errors.As(err, &bad):
-		_ = l.mesh.Blame(l.peer, string(bad))
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		_ = l.mesh.Blame(l.peer, fmt.Sprintf("stalled: nothing was heard from it for %v", l.mesh.deadline))
-	default:
-		_ = l.mesh.Blame(l.peer, "went away: its connection was lost")
-	}
-}
-
-func (l *link) readFrames() error {
-	in := bufio.NewReaderSize(l.conn, bufferSize)
-	var message []byte
-	for {
-		_ = l.conn.SetReadDeadline(time.Now().Add(l.mesh.deadline))
-		head, err := readHeader(in)
-		if err != nil {
-			return err
-		}
-		switch head.kind {
-		case kindHeartbeat:
-		case kindGoodbye:
-			return nil
-		case kindFault:
-			return readFault(in, head)
-		case kindMessage:
-			if message == nil {
-				message = make([]byte, 0, head.size)
-			}
-			if head.size != cap(message)-len(message) {
-				return errMalformed
-			}
-			start := len(message)
-			message = message[:start+min(head.size, chunkSize)]
-			if _, err := io.ReadFull(in, message[start:]); err != nil {
-				return err
-			}
-			if len(message) == cap(message) {
-				l.deliver(packet{data: message, round: head.round})
-				message = nil
-			}
-		}
-	}
-}
-
-// deliver holds the reader back while the inbox is full, which bounds what a peer can make us store.
-func (l *link) deliver(p packet) {
-	for l.inbox.size() > MaxMessage {
-		select {
-		case <-l.inbox.drained:
-		case <-l.closing:
-			return
-		case <-l.mesh.ctx.Done():
-			return
-		}
-	}
-	l.inbox.put(p)
 }

@@ -1,5 +1,5 @@
-// Package wire joins the parties of a study with ordered, counted, size-capped message links, and
-// names the party at fault when one of them dies, stalls or sends nonsense.
+// Package wire joins the parties of a study with ordered, counted, size-capped message links that outlast
+// their connections, and names the party at fault when one of them dies, stalls or sends nonsense.
 package wire
 
 import (
@@ -31,6 +31,9 @@ type Stats struct {
 
 // Mesh is one party's links to all the others. Its methods are safe for concurrent use.
 type Mesh struct {
+	// Observe, if set before any link starts, hears that one has lost its connection, or has a new one.
+	Observe func(peer int, connected bool)
+
 	self     int
 	names    []string
 	deadline time.Duration
@@ -61,7 +64,7 @@ func NewMesh(ctx context.Context, self int, names []string, deadline time.Durati
 func InMemory(ctx context.Context, names []string) []*Mesh {
 	meshes := make([]*Mesh, len(names))
 	for i := range meshes {
-		meshes[i] = NewMesh(ctx, i, names, time.Minute)
+		meshes[i] = NewMesh(ctx, i, names, time.Hour)
 		for j := range i {
 			near, far := net.Pipe()
 			meshes[i].Attach(j, near)
@@ -71,8 +74,15 @@ func InMemory(ctx context.Context, names []string) []*Mesh {
 	return meshes
 }
 
-// Attach hands the mesh its authenticated connection to peer. A second one is closed.
+// Attach hands the mesh an authenticated connection that peer has opened. It replaces any earlier one.
 func (m *Mesh) Attach(peer int, conn net.Conn) { m.links[peer].attach(conn) }
+
+// Call makes this party the one that connects to peer, whenever their link has no connection. first is one
+// that it has already made, or nil.
+func (m *Mesh) Call(peer int, first net.Conn, redial Redial) { m.links[peer].start(first, redial) }
+
+// Interrupted reports whether the link to peer is waiting for a new connection.
+func (m *Mesh) Interrupted(peer int) bool { return m.links[peer].interrupted.Load() }
 
 // Context is cancelled, with the fault as its cause, as soon as any party fails.
 func (m *Mesh) Context() context.Context { return m.ctx }
@@ -87,13 +97,13 @@ func (m *Mesh) Send(to int, message []byte) error {
 		return context.Cause(m.ctx)
 	}
 	m.bytes.Add(int64(len(message)))
-	m.links[to].outbox.put(packet{data: message, round: m.advance(0) + 1})
+	m.links[to].outbox.put(chunks(message, m.advance(0)+1)...)
 	return nil
 }
 
 // Receive waits for the next message from a party.
 func (m *Mesh) Receive(from int) ([]byte, error) {
-	next, ok := m.links[from].inbox.take(m.ctx, nil)
+	next, ok := m.links[from].inbox.take(m.ctx)
 	if !ok {
 		return nil, context.Cause(m.ctx)
 	}

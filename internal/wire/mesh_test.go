@@ -73,7 +73,7 @@ func TestALongComputationIsNotAStall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		errs := everyone(InMemory(t.Context(), trio[:2]), func(self int, m *Mesh) {
 			if self == 0 {
-				time.Sleep(time.Hour)
+				time.Sleep(24 * time.Hour)
 				_ = m.Send(1, nil)
 			} else if _, err := m.Receive(0); err != nil {
 				t.Error(err)
@@ -149,6 +149,8 @@ func TestABadPeerIsNamed(t *testing.T) {
 		{"oversized", "south sent a message of 268435457 bytes", frame(kindMessage, MaxMessage+1, ""), false},
 		{"unknown kind", "south sent a malformed", frame(99, 0, ""), false},
 		{"sizes disagree", "south sent a malformed", append(frame(kindMessage, chunkSize+5, chunk), frame(kindMessage, 6, "123456")...), false},
+		{"confirms what was never sent", "south sent a malformed", []byte{kindHeartbeat, 5, 0, 0, 0, 0, 0, 0, 0}, false},
+		{"resumes past a gap", "south sent a malformed", []byte{kindResume, 5, 0, 0, 0, 0, 0, 0, 0}, false},
 		{"garbled fault", "south sent a malformed", frame(kindFault, 1, "{"), false},
 		{"escape codes", "x \uFFFD[2J", frame(kindFault, 34, `{"party":"x","reason":"\u001b[2J"}`), false},
 	} {
@@ -170,9 +172,11 @@ func FuzzFrames(f *testing.F) {
 	f.Add(append(frame(kindMessage, 2, "hi"), frame(kindHeartbeat, 0, "")...))
 	f.Add(frame(kindFault, 2, "{}"))
 	f.Fuzz(func(t *testing.T, sent []byte) {
-		var fault *Fault
-		if err := against(t, sent, true); !errors.As(err, &fault) {
-			t.Fatalf("got %v, want a fault", err)
-		}
+		synctest.Test(t, func(t *testing.T) {
+			var fault *Fault
+			if err := against(t, sent, true); !errors.As(err, &fault) {
+				t.Fatalf("got %v, want a fault", err)
+			}
+		})
 	})
 }

@@ -3,17 +3,18 @@ package wire
 import (
 	"context"
 	"sync"
-	"time"
 )
 
 // packetOverhead charges each queued packet for its bookkeeping, so that empty ones count too.
 const packetOverhead = 64
 
-// packet is a whole message, or with last set, the end of a link.
+// packet is a message or a chunk of one or, with last set, the end of a link.
 type packet struct {
 	data  []byte
 	round uint32
-	last  bool
+	// remaining counts a chunk's bytes and those of the chunks after it.
+	remaining int
+	last      bool
 }
 
 // queue holds packets in order, for one consumer at a time.
@@ -29,16 +30,18 @@ func newQueue() *queue {
 	return &queue{filled: make(chan struct{}, 1), drained: make(chan struct{}, 1)}
 }
 
-func (q *queue) put(p packet) {
+func (q *queue) put(packets ...packet) {
 	q.mu.Lock()
-	q.packets = append(q.packets, p)
-	q.bytes += len(p.data) + packetOverhead
+	q.packets = append(q.packets, packets...)
+	for _, p := range packets {
+		q.bytes += len(p.data) + packetOverhead
+	}
 	q.mu.Unlock()
 	signal(q.filled)
 }
 
-// take waits for a packet, and gives up when ctx ends or timeout fires.
-func (q *queue) take(ctx context.Context, timeout <-chan time.Time) (packet, bool) {
+// take waits for a packet, and gives up when ctx ends.
+func (q *queue) take(ctx context.Context) (packet, bool) {
 	for ctx.Err() == nil {
 		p, ok := q.pop()
 		if ok {
@@ -47,8 +50,6 @@ func (q *queue) take(ctx context.Context, timeout <-chan time.Time) (packet, boo
 		select {
 		case <-q.filled:
 		case <-ctx.Done():
-		case <-timeout:
-			return packet{}, false
 		}
 	}
 	return packet{}, false

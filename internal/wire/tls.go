@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"math/big"
+	"net"
 	"slices"
 )
 
@@ -40,6 +41,13 @@ func (id Identity) Config(pinned ...ed25519.PublicKey) *tls.Config {
 			return nil
 		},
 	}
+}
+
+// Client starts TLS with the holder of a key. It names the address's host, since firewalls filter by that name.
+func (id Identity) Client(conn net.Conn, address string, pinned ed25519.PublicKey) *tls.Conn {
+	config := id.Config(pinned)
+	config.ServerName, _, _ = net.SplitHostPort(address)
+	return tls.Client(conn, config)
 }
 
 // PeerKey returns the key that the other end presented, or nil if it was not an Ed25519 key.

@@ -1,5 +1,5 @@
 // Package harness runs a study's real servers on loopback, in one process, for tests and benchmarks. It
-// can delay their traffic, and kill or stall a party at a chosen moment.
+// can delay their traffic, and cut off, kill or stall a party at a chosen moment.
 package harness
 
 import (
@@ -26,6 +26,8 @@ type Config struct {
 	Limits            study.Limits
 	// Delay, if set, puts a proxy before each site that adds this much in each direction.
 	Delay time.Duration
+	// Relay has the sites listen on no port, and meet at a relay.
+	Relay bool
 }
 
 // A Cluster is a study whose sites are serving. Its parties are numbered as sites, and then the lead.
@@ -54,7 +56,7 @@ func Start(folder string, config Config) (_ *Cluster, err error) {
 	}()
 	s := config.Study
 	s.Name, s.Results.Model = "harness", append(slices.Clip(s.Results.Model), study.LeadName)
-	var listeners []net.Listener
+	listeners := make([]net.Listener, len(config.Tables))
 	for k, t := range config.Tables {
 		site := study.Site{Name: string(rune('a' + k)), Helper: t == nil}
 		c.Homes, c.plugs = append(c.Homes, federate.Home(filepath.Join(folder, site.Name))), append(c.plugs, &plug{})
@@ -62,12 +64,24 @@ func Start(folder string, config Config) (_ *Cluster, err error) {
 		if err != nil {
 			return nil, err
 		}
-		listener, address, err := c.listen(ctx, config.Delay)
+		if !config.Relay {
+			listeners[k], site.Address, err = c.listen(ctx, config.Delay)
+		}
 		if err != nil {
 			return nil, err
 		}
-		site.Address, listeners = address, append(listeners, pluggedListener{listener, c.plugs[k]})
 		s.Sites = append(s.Sites, site)
+	}
+	var relay net.Listener
+	relayHome := federate.Home(filepath.Join(folder, "relay"))
+	if config.Relay {
+		var keyErr error
+		s.Relay = &study.Relay{}
+		s.Relay.Key, keyErr = relayHome.MakeKey()
+		relay, s.Relay.Address, err = c.listen(ctx, config.Delay)
+		if err := errors.Join(keyErr, err); err != nil {
+			return nil, err
+		}
 	}
 	c.plugs = append(c.plugs, &plug{})
 	c.Lead = federate.Lead{Home: federate.Home(filepath.Join(folder, study.LeadName)), Dial: c.plugs[len(s.Sites)].dial}
@@ -82,6 +96,9 @@ func Start(folder string, config Config) (_ *Cluster, err error) {
 	c.Lead.Study, err = study.Parse(text)
 	if err != nil {
 		return nil, err
+	}
+	if relay != nil {
+		c.servers.Go(func() { _ = federate.Relay{Home: relayHome, Studies: []*study.Study{c.Lead.Study}}.Serve(ctx, relay) })
 	}
 	for k, listener := range listeners {
 		if err := c.serve(ctx, k, listener, config); err != nil {
@@ -133,7 +150,13 @@ func (c *Cluster) serve(ctx context.Context, k int, listener net.Listener, confi
 		}
 		return config.NewTables[k], nil
 	}
-	c.servers.Go(func() { _ = site.Serve(ctx, listener) }) // a site that cannot serve fails the job
+	c.servers.Go(func() { // a site that cannot serve fails the job
+		if listener == nil {
+			_ = site.Attend(ctx)
+		} else {
+			_ = site.Serve(ctx, pluggedListener{listener, c.plugs[k]})
+		}
+	})
 	return nil
 }
 

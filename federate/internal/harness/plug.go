@@ -12,6 +12,7 @@ type Failure string
 
 // The failures.
 const (
+	Cut   Failure = "cut"   // every connection closes at once, and new ones work
 	Kill  Failure = "kill"  // every connection closes at once, and new ones too
 	Stall Failure = "stall" // every connection stays open, and nothing passes
 )
@@ -43,7 +44,7 @@ func (p *plug) burn(reads int) {
 		return
 	}
 	p.failure, p.pending, p.at, p.mended = p.pending, "", time.Now(), make(chan struct{})
-	if p.failure == Kill {
+	if p.failure != Stall {
 		p.closeAll()
 	}
 }

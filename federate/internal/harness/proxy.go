@@ -16,19 +16,22 @@ func delay(front net.Listener, target string, by time.Duration) {
 		if err != nil {
 			return
 		}
-		relays.Go(func() {
-			defer near.Close()
-			far, err := net.Dial("tcp", target)
-			if err != nil {
-				return
-			}
-			defer far.Close()
-			var directions sync.WaitGroup
-			directions.Go(func() { relay(near, far, by) })
-			relay(far, near, by)
-			directions.Wait()
-		})
+		relays.Go(func() { Forward(near, target, by) })
 	}
+}
+
+// Forward joins a connection to a new one to a target, with a delay in each direction, and closes both at the end.
+func Forward(near net.Conn, target string, by time.Duration) {
+	defer near.Close()
+	far, err := net.Dial("tcp", target)
+	if err != nil {
+		return
+	}
+	defer far.Close()
+	var directions sync.WaitGroup
+	directions.Go(func() { relay(near, far, by) })
+	relay(far, near, by)
+	directions.Wait()
 }
 
 func relay(from, to net.Conn, by time.Duration) {
