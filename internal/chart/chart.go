@@ -1,28 +1,26 @@
-// Package chart draws line charts as self-contained SVG.
 package chart
 
 import (
+	"cmp"
 	"fmt"
-	"html"
+	"slices"
 	"strings"
+
+	"example.com/riata/internal/each"
 )
 
-// The layout, in pixels.
-const (
-	width, height            = 640, 380
-	left, right, top, bottom = 72, 16, 36, 48
-	legendWidth, legendRunes = 180, 24
-)
-
-// palette is Okabe and Ito's, which stays distinct under colour blindness.
-var palette = []string{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#8c6d31"}
-
-// A Chart is some lines on shared axes. All of its text is escaped.
+// A Chart is some lines on shared axes.
 type Chart struct {
 	Title, XLabel, YLabel string
-	LogX, LogY            bool
-	Series                []Series
-	Marks                 []Mark
+	// Name is what a screen reader says. The default is the Title.
+	Name string
+	// Width is in pixels. The default is 640.
+	Width      float64
+	LogX, LogY bool
+	// YRange holds values that the vertical axis must reach.
+	YRange []float64
+	Series []Series
+	Marks  []Mark
 }
 
 // A Series is one line. A point that is not finite, or not positive on a log axis, breaks it.
@@ -32,6 +30,8 @@ type Series struct {
 	Low, High []float64 // an optional band
 	Dashed    bool
 	Bold      bool
+	Steps     bool   // each Y holds until the next X
+	Dots      bool   // points in place of a line, with bars in place of a band
 	Color     string // the default is the palette's next
 }
 
@@ -41,106 +41,142 @@ type Mark struct {
 	Label string
 }
 
-// canvas is a chart being written.
-type canvas struct {
-	strings.Builder
-	x, y axis
-}
-
-func (c *canvas) printf(format string, args ...any) { fmt.Fprintf(c, format+"\n", args...) }
-
-func (c *canvas) text(x, y float64, attributes, text string) {
-	c.printf(`<text x="%.1f" y="%.1f" %s>%s</text>`, x, y, attributes, html.EscapeString(text))
+// plane is a canvas with two axes.
+type plane struct {
+	canvas
+	x, y Axis
 }
 
 // SVG returns the chart as an svg element, for a file of its own or for a page.
 func (ch Chart) SVG() string {
-	var xs, ys [][]float64
-	end := float64(width - right)
+	const plotHeight, tickParts, margin = 250, 7, 12
+	xs, ys := [][]float64{}, [][]float64{ch.YRange}
 	for _, s := range ch.Series {
 		xs, ys = append(xs, s.X), append(ys, s.Y, s.Low, s.High)
-		if s.Name != "" {
-			end = width - right - legendWidth
-		}
 	}
-	c := &canvas{x: newAxis(xs, ch.LogX, left, end), y: newAxis(ys, ch.LogY, height-bottom, top)}
-	c.printf(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" role="img" font-family="sans-serif" font-size="12" fill="#222">`, width, height)
-	c.printf(`<title>%s</title><rect width="%d" height="%d" fill="#fff"/>`, html.EscapeString(ch.Title), width, height)
-	c.frame(ch)
-	named := 0
-	for i, s := range ch.Series {
-		if s.Color == "" {
-			s.Color = palette[i%len(palette)]
-		}
-		c.line(s)
-		if s.Name != "" && top+18*named < height-bottom {
-			c.legend(s, float64(top+8+18*named))
-			named++
-		}
+	p := &plane{canvas: canvas{width: cmp.Or(ch.Width, 640)}}
+	top := p.lines(2, p.heading(ch.Title)+2, "", wrap(ch.YLabel, p.width-margin)) + margin + float64(len(ch.Marks))*margin
+	bottom := top + plotHeight
+	p.y = NewAxis(ys, ch.LogY, bottom, top)
+	ticks := p.y.ticks(tickParts)
+	left := margin + widest(each.Map(ticks, func(t Tick) string { return t.Label }), p.width/2)
+	p.x = NewAxis(xs, ch.LogX, left, p.width-margin)
+	for _, t := range ticks {
+		p.printf(`<path d="M%.1f %.1fH%.1f" %s/>`, left, t.At, p.x.to, gridStroke)
+		p.text(left-6, t.At, flushRight, t.Label)
+	}
+	end := p.xAxis(p.x, top, bottom, ch.XLabel)
+	series := slices.Clone(ch.Series)
+	for i := range series {
+		series[i].Color = cmp.Or(series[i].Color, palette[i%len(palette)])
+		p.draw(series[i])
 	}
 	for i, m := range ch.Marks {
-		if x, ok := c.x.place(m.X); ok {
-			c.printf(`<path d="M%.1f %dV%d" stroke="#555" stroke-dasharray="2 3"/>`, x, top, height-bottom)
-			c.text(x+3, float64(top-3+14*i), `fill="#555"`, m.Label)
-		}
+		p.mark(m, top-float64(i+1)*margin+3)
 	}
-	c.printf(`</svg>`)
-	return c.String()
+	return p.svg(p.legend(series, end+6)+6, cmp.Or(ch.Name, ch.Title))
 }
 
-func (c *canvas) frame(ch Chart) {
-	for _, t := range c.x.ticks() {
-		c.printf(`<path d="M%.1f %dV%d" stroke="#e8e8e8"/>`, t.at, top, height-bottom)
-		c.text(t.at, height-bottom+16, `text-anchor="middle"`, t.label)
+func (p *plane) mark(m Mark, y float64) {
+	x, ok := p.x.Place(m.X)
+	if !ok {
+		return
 	}
-	for _, t := range c.y.ticks() {
-		c.printf(`<path d="M%d %.1fH%.1f" stroke="#e8e8e8"/>`, left, t.at, c.x.to)
-		c.text(left-6, t.at+4, `text-anchor="end"`, t.label)
-	}
-	c.printf(`<path d="M%d %dV%dH%.1f" stroke="#888" fill="none"/>`, left, top, height-bottom, c.x.to)
-	c.text(left, 20, `font-size="14" font-weight="bold"`, ch.Title)
-	c.text((left+c.x.to)/2, height-12, `text-anchor="middle"`, ch.XLabel)
-	c.text(-(top+height-bottom)/2, 16, `text-anchor="middle" transform="rotate(-90)"`, ch.YLabel)
+	p.printf(`<path d="M%.1f %.1fV%.1f" %s stroke-dasharray="2 3"/>`, x, p.y.to, p.y.from, axisStroke)
+	half := textWidth(m.Label) / 2
+	p.text(max(half, min(x, p.width-half)), y, centred, m.Label)
 }
 
-func (c *canvas) line(s Series) {
+func (p *plane) draw(s Series) {
+	if s.Dots {
+		p.dots(s)
+		return
+	}
+	if s.Steps {
+		s = s.stairs()
+	}
 	var band, line strings.Builder
 	for i := range s.Low {
-		c.point(&band, "", s.X[i], s.Low[i])
+		p.point(&band, "", s.X[i], s.Low[i])
 	}
 	for i := len(s.High) - 1; i >= 0; i-- {
-		c.point(&band, "", s.X[i], s.High[i])
+		p.point(&band, "", s.X[i], s.High[i])
 	}
 	if band.Len() > 0 {
-		c.printf(`<polygon points="%s" fill="%s" opacity="0.15"/>`, &band, html.EscapeString(s.Color))
+		p.printf(`<polygon points="%s" fill="%s" opacity="0.15"/>`, &band, escape(s.Color))
 	}
 	joined := false
 	for i, x := range s.X {
 		if !joined {
-			c.point(&line, "M", x, s.Y[i])
+			p.point(&line, "M", x, s.Y[i])
 		}
-		joined = c.point(&line, "L", x, s.Y[i])
+		joined = p.point(&line, "L", x, s.Y[i])
 	}
-	c.printf(`<path d="%s" %s><title>%s</title></path>`, &line, s.stroke(), html.EscapeString(s.Name))
+	p.printf(`<path d="%s" %s/>`, &line, s.stroke())
+}
+
+// stairs returns the series with a corner before each step.
+func (s Series) stairs() Series {
+	twice := func(values []float64, from int) (doubled []float64) {
+		for k := from; k < 2*len(values)-1+from; k++ {
+			doubled = append(doubled, values[k/2])
+		}
+		return doubled
+	}
+	s.X, s.Y, s.Low, s.High = twice(s.X, 1), twice(s.Y, 0), twice(s.Low, 0), twice(s.High, 0)
+	return s
+}
+
+func (p *plane) dots(s Series) {
+	for i := range s.X {
+		x, okX := p.x.Place(s.X[i])
+		y, okY := p.y.Place(s.Y[i])
+		if !okX || !okY {
+			continue
+		}
+		var bar strings.Builder
+		if s.Low != nil && p.point(&bar, "M", s.X[i], s.Low[i]) && p.point(&bar, "L", s.X[i], s.High[i]) {
+			p.printf(`<path d="%s" %s/>`, &bar, s.stroke())
+		}
+		p.dot(x, y, s.Color)
+	}
+}
+
+func (c *canvas) dot(x, y float64, color string) {
+	c.printf(`<circle cx="%.1f" cy="%.1f" r="3.5" fill="%s"/>`, x, y, escape(color))
 }
 
 // point appends a point to a path, if the axes can show it.
-func (c *canvas) point(path *strings.Builder, command string, x, y float64) bool {
-	px, okX := c.x.place(x)
-	py, okY := c.y.place(y)
+func (p *plane) point(path *strings.Builder, command string, x, y float64) bool {
+	px, okX := p.x.Place(x)
+	py, okY := p.y.Place(y)
 	if okX && okY {
 		fmt.Fprintf(path, "%s%.1f,%.1f ", command, px, py)
 	}
 	return okX && okY
 }
 
-func (c *canvas) legend(s Series, y float64) {
-	name := []rune(s.Name)
-	if len(name) > legendRunes {
-		name = append(name[:legendRunes-1], '…')
+// legend sets the named series in rows from the height top, and returns where they end.
+func (c *canvas) legend(series []Series, top float64) float64 {
+	const start, swatch, gap = 4.0, 26, 14
+	x, end := start, top
+	for _, s := range series {
+		if s.Name == "" {
+			continue
+		}
+		width := swatch + textWidth(s.Name)
+		if x+width > c.width {
+			x, top = start, end
+		}
+		if s.Dots {
+			c.dot(x+10, top+lineHeight/2., s.Color)
+		} else {
+			c.printf(`<path d="M%.1f %.1fh20" %s/>`, x, top+lineHeight/2., s.stroke())
+		}
+		end = max(end, c.lines(x+swatch, top, "", wrap(s.Name, c.width-start-swatch))+2)
+		x += width + gap
 	}
-	c.printf(`<path d="M%.1f %.1fh20" %s/>`, c.x.to+14, y, s.stroke())
-	c.text(c.x.to+40, y+4, `font-size="11"`, string(name))
+	return end
 }
 
 func (s Series) stroke() string {
@@ -148,7 +184,7 @@ func (s Series) stroke() string {
 	if s.Bold {
 		thickness *= 2
 	}
-	style := fmt.Sprintf(`fill="none" stroke="%s" stroke-width="%g" stroke-linecap="round"`, html.EscapeString(s.Color), thickness)
+	style := fmt.Sprintf(`fill="none" stroke="%s" stroke-width="%g" stroke-linecap="round"`, escape(s.Color), thickness)
 	if s.Dashed {
 		style += ` stroke-dasharray="5 4"`
 	}

@@ -1,8 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -11,22 +15,44 @@ import (
 )
 
 type reportCmd struct {
-	Model  string `arg:"" help:"The model file. - is standard input."`
-	Output string `short:"o" placeholder:"report.html" help:"The file to write. The default is standard output."`
+	Models []string `arg:"" help:"The model file; - is standard input. Several, or a folder of them, give one report with an index."`
+	Output string   `short:"o" placeholder:"report.html" help:"The file to write. The default is standard output."`
 }
 
 func (c *reportCmd) Run(e *env) error {
-	if err := checkOutput(c.Output, c.Model); err != nil {
-		return err
-	}
-	m, err := e.loadModel(c.Model)
+	paths, err := modelFiles(c.Models)
 	if err != nil {
 		return err
 	}
-	if c.Output == "" {
-		c.Output = "-"
+	if err := checkOutput(c.Output, paths...); err != nil {
+		return err
 	}
-	return e.writeReport(c.Output, m)
+	models := make([]*riata.Model, len(paths))
+	for k, path := range paths {
+		models[k], err = e.loadModel(path)
+		if err != nil {
+			return err
+		}
+	}
+	return e.writeReport(cmp.Or(c.Output, "-"), models...)
+}
+
+// modelFiles puts the .json files of each folder in its place.
+func modelFiles(paths []string) (files []string, err error) {
+	for _, path := range paths {
+		if path == "" || !isFolder(path) {
+			files = append(files, path)
+			continue
+		}
+		names, err := fs.Glob(os.DirFS(path), "[^.]*.json")
+		if err != nil || names == nil {
+			return nil, fmt.Errorf("%s holds no model files", path)
+		}
+		for _, name := range names {
+			files = append(files, filepath.Join(path, name))
+		}
+	}
+	return files, nil
 }
 
 // reportFlag is for the commands that can write a report beside their own output.

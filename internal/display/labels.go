@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/rivo/uniseg"
 )
@@ -13,8 +14,11 @@ const labelLength = 40
 
 // Characters splits text where a reader would, so that no accent or emoji is cut in two.
 func Characters(text string) (all []string) {
-	for g := uniseg.NewGraphemes(text); g.Next(); {
-		all = append(all, g.Str())
+	all = make([]string, 0, utf8.RuneCountInString(text))
+	for state := -1; text != ""; {
+		var character string
+		character, text, _, state = uniseg.FirstGraphemeClusterInString(text, state)
+		all = append(all, character)
 	}
 	return all
 }

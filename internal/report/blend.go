@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/riata"
+	"example.com/riata/internal/chart"
 	"example.com/riata/internal/display"
 )
 
@@ -26,7 +27,7 @@ func Spreads(v riata.Variances) string {
 	return strings.Join(spreads, ", ")
 }
 
-func (s subject) blendFinding() sentence {
+func (s *subject) blendFinding() finding {
 	b := s.Blend
 	found := say("The model is a blend of two fits.", "It is %.0f%% a sparse fit and %.0f%% a dense one.", 100*b.Sparse.Weight, 100*b.Dense.Weight)
 	if b.Dense.Weight > 0 {
@@ -35,23 +36,22 @@ func (s subject) blendFinding() sentence {
 	return found
 }
 
-func (s subject) halves() *listing {
+func (s *subject) halves() *listing {
 	b := s.Blend
 	if b == nil {
 		return nil
 	}
-	l := &listing{Total: 3, Header: []string{"Fit", "Weight", "Score"}, Intro: fmt.Sprintf(
-		"The cross-validated %s of each fit, with one standard error. %s The sparse fit is the mean of %s, the best at each tau. The dense fit is ridge regression",
-		scoreNames[s.CV.Score], direction(s.CV.Score), display.Counted(len(b.Taus), "lasso"))}
-	if spreads := Spreads(b.Variances); spreads != "" {
-		l.Intro += ", whose coefficients have these standard deviations: " + spreads
+	names, halves := []string{"Sparse", "Dense", "Blend"}, []riata.Half{b.Sparse, b.Dense, {Weight: 1, Error: s.CV.Error}}
+	score, spreads := scoreName(s.CV.Score), Spreads(b.Variances)
+	return &listing{
+		Title: "The fits of the blend", count: len(halves), plot: &chart.Forest{XLabel: capital(score), Rule: s.CV.Error.Mean},
+		Intro: fmt.Sprintf("The cross-validated %s of each fit, with one standard error. %s The sparse fit is the mean of %s, the best at each tau. "+
+			"The dense fit is ridge regression%s.", score, direction(s.CV.Score), display.Counted(len(b.Taus), "lasso"),
+			when(spreads != "", ", whose coefficients have these standard deviations: "+spreads)),
+		columns: []column{nameColumn("Fit"), {Title: "Weight"}, errorColumn(capital(score))},
+		row: func(k int) row {
+			return row{estimate: errorBar(names[k], halves[k].Error, 1),
+				Cells: []cell{wordCell(names[k]), numberCell(halves[k].Weight, percent), errorCell(&halves[k].Error, scoreText)}}
+		},
 	}
-	l.Intro += "."
-	add := func(name string, h riata.Half) {
-		l.Rows = append(l.Rows, interval(name, h.Error, fmt.Sprintf("%.2f", h.Weight), withError(h.Error)))
-	}
-	add("Sparse", b.Sparse)
-	add("Dense", b.Dense)
-	add("Blend", riata.Half{Weight: 1, Error: s.CV.Error})
-	return l.place(s.CV.Error.Mean)
 }

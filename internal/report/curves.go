@@ -12,12 +12,8 @@ import (
 	"example.com/riata/internal/display"
 )
 
-const (
-	// The report draws this many features' curves, each with this many groups'.
-	drawnCurves, drawnGroups = 12, 30
-	// namedGroups of those get a colour, which leaves black for the common curve.
-	namedGroups = 6
-)
+// The report draws this many features' curves, and in one chart this many groups' lines.
+const drawnCurves, drawnGroups = 12, 30
 
 // RankedCurves lists the features that have a curve, from the one that adds most to an average group's predictions.
 func RankedCurves(m *riata.Model) []string {
@@ -34,72 +30,52 @@ func RankedCurves(m *riata.Model) []string {
 	return slices.SortedStableFunc(slices.Values(m.Curves()), func(a, b string) int { return cmp.Compare(sizes[b], sizes[a]) })
 }
 
-// A gallery is some figures under one introduction.
-type gallery struct {
-	Intro   string
-	Figures []figure
-}
-
-func (s subject) featureCurves() (*gallery, error) {
-	ranked := RankedCurves(s.Model)
-	if ranked == nil {
-		return nil, nil
-	}
-	g := &gallery{Intro: fmt.Sprintf("What each feature adds to the predicted %s, measured from its mean contribution, with the others held fixed. "+
-		"Few rows lie near the ends of a curve.", s.scale())}
-	if len(ranked) > drawnCurves {
-		g.Intro += fmt.Sprintf(" The largest %d of %s are shown.", drawnCurves, display.Thousands(len(ranked)))
-	}
-	for _, feature := range ranked[:min(drawnCurves, len(ranked))] {
-		curve, err := s.Curve(feature)
-		if err != nil {
-			return nil, err
+func (s *subject) featureCurves(p *sheet) parts {
+	var figures []figure
+	classes, all := s.ByClass(), 0
+	for k, class := range classes {
+		ranked := RankedCurves(class)
+		all += len(ranked)
+		for _, feature := range ranked[:min(max(1, drawnCurves/len(classes)), len(ranked))] {
+			curve, err := class.Curve(feature)
+			if err != nil {
+				p.err = err
+				return nil
+			}
+			figures = append(figures, s.drawCurve(curve, s.className(k)))
 		}
-		g.Figures = append(g.Figures, *s.drawCurve(curve))
 	}
-	return g, nil
+	drawn := p.figures(figures...)
+	if drawn == "" {
+		return nil
+	}
+	return parts{p.render("intro", fmt.Sprintf("What each feature adds to the predicted %s, measured from its mean contribution, with the others held fixed. "+
+		"Few rows lie near the ends of a curve.%s", s.scale(), when(len(figures) < all, " These are the largest "+outOf(len(figures), all, "curve")+"."))), drawn}
 }
 
-func (s subject) drawCurve(curve *riata.FeatureCurve) *figure {
-	distances := make([]float64, len(curve.Deviations))
+func (s *subject) drawCurve(curve *riata.FeatureCurve, class string) figure {
+	distances := map[int]float64{}
 	for g, own := range curve.Deviations {
-		distances[g] = floats.Norm(own, 2)
-	}
-	groups, deviating := strongest(distances, drawnGroups)
-	c := chart.Chart{Title: short(curve.Feature), XLabel: short(curve.Feature), YLabel: "contribution"}
-	for rank, g := range groups {
-		line := chart.Series{Name: short(s.Groups[g].Name), X: curve.Values, Y: slices.Clone(curve.Common)}
-		floats.Add(line.Y, curve.Deviations[g])
-		if rank >= namedGroups {
-			line.Name, line.Color = "", unnamedColor
+		if own != nil {
+			distances[g] = floats.Norm(own, 2)
 		}
-		c.Series = append(c.Series, line)
 	}
-	common, caption := chart.Series{X: curve.Values, Y: curve.Common, Color: "#000", Bold: true}, ""
-	switch {
-	case deviating > 0:
-		common.Name = "common"
-		caption = fmt.Sprintf("%s of %s %s from the common curve.", display.Thousands(deviating), display.Counted(len(s.Groups), "group"),
-			agree(deviating, "deviates", "deviate"))
-	case s.grouped:
-		caption = "Every group has this curve."
+	c := chart.Chart{XLabel: s.label(curve.Feature), YLabel: "contribution"}
+	for _, g := range strongest(distances, drawnGroups) {
+		line := chart.Series{Name: s.label(s.Groups[g].Name), X: curve.Values, Y: slices.Clone(curve.Common)}
+		for _, ancestor := range s.Lineage(g) {
+			if own := curve.Deviations[ancestor]; own != nil {
+				floats.Add(line.Y, own)
+			}
+		}
+		addLine(&c, line)
 	}
-	if deviating > len(groups) {
-		caption += fmt.Sprintf(" The furthest %d are drawn.", len(groups))
+	deviating := len(distances)
+	caption := when(s.grouped, "Every group has this curve.")
+	if deviating > 0 {
+		caption = fmt.Sprintf("In the model, %s %s from the common curve.%s", outOf(deviating, len(s.Groups), "group"), agree(deviating, "deviates", "deviate"),
+			when(deviating > drawnGroups, " The furthest "+display.Thousands(drawnGroups)+" are drawn."))
 	}
-	c.Series = append(c.Series, common)
-	return newFigure(c, caption)
-}
-
-// scale names the linear predictor.
-func (s subject) scale() string {
-	switch f := s.Family.Family(); {
-	case f.Squared:
-		return quoted(s.Outcome)
-	case f.Labelled:
-		return "log odds"
-	case f.Survival:
-		return "log hazard"
-	}
-	return "log rate"
+	c.Series = append(c.Series, chart.Series{Name: when(deviating > 0, "common"), X: curve.Values, Y: curve.Common, Color: chart.Ink, Bold: true})
+	return newFigure(s.term(riata.Term{Feature: curve.Feature, Class: class}), c, caption)
 }

@@ -5,45 +5,45 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"example.com/riata"
 	"example.com/riata/internal/display"
+	"example.com/riata/internal/each"
 )
 
-// A sentence is one finding: a bold lead, and the rest.
-type sentence struct{ Lead, Text string }
-
-func say(lead, format string, args ...any) sentence {
-	return sentence{lead, fmt.Sprintf(format, args...)}
+// A finding is a bold lead, the rest, and perhaps some effects in order of size. Selection alone makes no finding:
+// an effect is named only where an interval, a test or the held-out scores speak for it.
+type finding struct {
+	Lead, Text string
+	Ranked     []string
 }
 
-// named is how many terms a finding mentions.
-const named = 3
-
-func quoted(name string) string { return "“" + short(name) + "”" }
-
-func listed(items []string) string {
-	if len(items) < 2 {
-		return strings.Join(items, "")
-	}
-	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+func say(lead, format string, args ...any) finding {
+	return finding{Lead: lead, Text: fmt.Sprintf(format, args...)}
 }
 
-func (s subject) findings() []sentence {
-	var found []sentence
-	if s.CV != nil {
+// A finding lists at most rankedEffects common effects, and names at most named of anything else.
+const rankedEffects, named = 5, 3
+
+// significance is the level at which the test of differing groups is said to reject.
+const significance = 1 - riata.Confidence
+
+func (s *subject) findings() (found []finding) {
+	if Fitted(s.Model) {
 		found = append(found, s.fitFinding())
+		if s.Blend != nil {
+			found = append(found, s.blendFinding())
+		}
+		found = slices.Concat(found, []finding{s.commonFinding()}, s.levelFindings())
+		if len(s.Groups) > 1 {
+			found = append(found, s.deviationFinding())
+		}
 	}
-	if s.Blend != nil {
-		found = append(found, s.blendFinding())
+	if s.compared() {
+		found = append(found, say("Did sharing help?", "%s This was judged on %s.", Verdict(s.Comparison), s.heldOut()))
 	}
-	found = append(found, s.commonFinding())
-	if s.hasLevels() {
-		found = append(found, s.levelFinding())
-	}
-	if s.grouped {
-		found = append(found, s.deviationFinding())
+	if s.Stability != nil {
+		found = append(found, s.stabilityFinding())
 	}
 	return found
 }
@@ -68,193 +68,167 @@ func Baseline(m *riata.Model) (score float64, name string) {
 	return m.CV.Null, "the model at the largest lambda"
 }
 
-func (s subject) fitFinding() sentence {
-	cv := s.CV
+// predicts reports whether the held-out rows show the features to be of use. The paired interval of the gain decides,
+// where the model has one.
+func (s *subject) predicts() bool {
+	switch {
+	case s.CV == nil || len(s.common)+len(s.deviations) == 0:
+		return false
+	case s.validation != nil && s.mainMeasure().Gain != nil:
+		return s.mainMeasure().Gain.Lower > 0
+	}
+	baseline, _ := Baseline(s.Model)
+	return worse(s.CV.Score, baseline-s.CV.Error.Mean) > s.CV.Error.SE
+}
+
+func (s *subject) fitFinding() finding {
+	if s.CV == nil {
+		return say("The model was not checked on held-out rows.", "It was fitted at one given penalty, so this report cannot say how well it predicts.")
+	}
 	baseline, rival := Baseline(s.Model)
-	gain := baseline - cv.Error.Mean
-	if cv.Score.HigherIsBetter() {
-		gain = -gain
+	text := fmt.Sprintf("Its cross-validated %s is %s, against %s.", scoreName(s.CV.Score), withError(s.CV.Error), scoreText(baseline))
+	if s.validation != nil && s.mainMeasure().Gain != nil {
+		rival, text = s.rival(), s.describeValidation()
 	}
-	lead := "The fit predicts new rows better than " + rival + "."
-	if gain <= cv.Error.SE {
-		lead = "The fit does not clearly predict better than " + rival + "."
+	if s.predicts() {
+		return finding{Lead: fmt.Sprintf("The model predicts %s better than %s.", s.heldOut(), rival), Text: text}
 	}
-	change := ", against"
-	// A share of Cox's deviance means nothing, since most of it is set by the size of the risk sets.
-	if !cv.Score.HigherIsBetter() && !s.Family.Family().Survival && gain >= 0.005*baseline && baseline > 0 {
-		change = fmt.Sprintf(", %.0f%% below the", 100*gain/baseline)
-	}
-	return say(lead, "Its cross-validated %s is %s%s %s for %s.", scoreNames[cv.Score], withError(cv.Error), change, display.Rounded(baseline, 4), rival)
+	return finding{Lead: fmt.Sprintf("The model does not clearly predict %s better than %s.", s.heldOut(), rival), Text: text}
 }
 
-// target names what an effect acts on.
-func (s subject) target() string {
-	switch f := s.Family.Family(); {
-	case f.Labelled:
-		return fmt.Sprintf("chance that %s is %s", quoted(s.Outcome), quoted(s.Labels[1]))
-	case f.Survival:
-		return "risk of the event"
+// backed returns the ranked effects that rest on enough and, if any has an interval, whose own excludes zero.
+func backed(ranked []riata.Effect) []riata.Effect {
+	if !slices.ContainsFunc(ranked, hasInterval) {
+		return firm(ranked)
 	}
-	return quoted(s.Outcome)
+	return slices.DeleteFunc(slices.Clone(firm(ranked)), func(e riata.Effect) bool { return !excludesZero(e) })
 }
 
-func (s subject) commonFinding() sentence {
-	terms, scope := s.ranked(s.Common), ""
-	if s.grouped {
-		scope = " common to all groups"
+// leading returns the common effects that the findings stand behind.
+func (s *subject) leading() []riata.Effect {
+	if s.CV != nil && !s.predicts() && !slices.ContainsFunc(s.common, hasInterval) {
+		return nil
 	}
-	if len(terms) == 0 {
-		return sentence{Lead: "No feature has an effect" + scope + "."}
+	return backed(s.common)
+}
+
+func countFeatures(effects []riata.Effect) int {
+	return len(slices.Compact(slices.Sorted(slices.Values(each.Map(effects, func(e riata.Effect) string { return e.Feature })))))
+}
+
+func (s *subject) commonFinding() finding {
+	scope, leading := when(s.grouped, "common "), s.leading()
+	if len(s.common) == 0 {
+		return finding{Lead: "No feature has an effect" + when(s.grouped, " common to all groups") + " in this model."}
 	}
-	var up, down, curved, clauses []string
-	for _, t := range terms[:min(len(terms), named+2)] {
-		switch name := quoted(s.features[t.feature]); {
-		case t.curved:
-			curved = append(curved, name)
-		case t.value > 0:
-			up = append(up, name)
-		default:
-			down = append(down, name)
+	f := finding{Lead: fmt.Sprintf("The model keeps %seffects of %s.", scope, outOf(countFeatures(s.common), CountFeatures(s.Model), "feature"))}
+	f.Ranked = each.Map(leading[:min(rankedEffects, len(leading))], s.describeEffect)
+	largest := fmt.Sprintf("From the largest, as %s:", s.meaning())
+	switch intervals := slices.ContainsFunc(s.common, hasInterval); {
+	case len(firm(s.common)) == 0:
+		f.Text = fmt.Sprintf("Each rests on fewer than %d rows, carriers or events, which is too few to judge.", riata.FewestRows)
+	case intervals && len(leading) == 0:
+		f.Text = "They may be chance: every 95% interval leaves room for no effect at all."
+	case intervals:
+		f.Text = fmt.Sprintf("For %s, the 95%% interval excludes %s. %s", outOf(len(leading), len(s.common), "effect"), cmp.Or(when(s.RatioName() != "", "1"), "0"), largest)
+	case len(leading) == 0:
+		f.Text = "They may be chance, since they do not clearly improve its predictions."
+	default:
+		f.Text = "Selection is not a test, so some may be chance. " + largest
+	}
+	return f
+}
+
+func (s *subject) describeEffect(e riata.Effect) string {
+	text := s.quoted(e.Feature) + when(e.Reference != "", " "+s.reference(e)) + when(e.Class != "", ", for "+s.quoted(e.Class)) + ": "
+	if e.Curved {
+		return text + "follows a curve" + s.describeSupport(e) + "."
+	}
+	text += s.shown(e.Estimate) + when(e.Reference == "", " per unit") + when(!math.IsNaN(e.PerSD), ", "+s.shown(e.PerSD)+" per SD")
+	return text + s.describeInterval(e) + s.describeSupport(e) + "."
+}
+
+func (s *subject) describeInterval(e riata.Effect) string {
+	return when(hasInterval(e), fmt.Sprintf("; corrected, %s%s (95%% interval %s)", s.shown(e.Debiased), when(e.Reference == "", " per unit"), between(e.Lower, e.Upper, s.shown)))
+}
+
+// describeSupport is empty for a common effect that most rows carry.
+func (s *subject) describeSupport(e riata.Effect) string {
+	count := display.Counted(e.Rows, "row")
+	switch {
+	case 2*e.Carriers < e.Rows:
+		count = display.Counted(e.Carriers, "carrier")
+	case e.Group == "" || e.Rows == 0:
+		return ""
+	}
+	return "; from " + count + when(s.events > 0, " with "+display.Counted(e.Events, "event"))
+}
+
+// deviationsHelp reports whether the held-out rows clearly prefer the fit to the best that has no deviations.
+func (s *subject) deviationsHelp() bool {
+	if s.compared() {
+		return slices.ContainsFunc(s.Comparison.Methods, func(m riata.MethodResult) bool {
+			return m.Method == riata.PooledIntercepts && worse(s.Comparison.Score, m.Difference.Mean) > clearly*m.Difference.SE
+		})
+	}
+	if s.CV == nil {
+		return false
+	}
+	chosen, pooled := s.CV.Curves[s.CV.Curve], []float64{}
+	for _, curve := range s.CV.Curves {
+		if curve.Tau == riata.Inf {
+			pooled = append(pooled, curve.Mean...)
 		}
 	}
-	if up != nil {
-		clauses = append(clauses, "rises with "+listed(up))
-	}
-	if down != nil {
-		clauses = append(clauses, "falls with "+listed(down))
-	}
-	if curved != nil {
-		clauses = append(clauses, "follows a curve in "+listed(curved))
-	}
-	lead := fmt.Sprintf("%s of %s %s an effect%s.", display.Thousands(len(terms)), display.Counted(CountFeatures(s.Model), "feature"),
-		agree(len(terms), "has", "have"), scope)
-	return say(lead, "Among the largest, and with the others held fixed, the predicted %s %s.", s.target(), strings.Join(clauses, ", and "))
+	return len(pooled) > 0 && each.All(pooled, func(score float64) bool {
+		return worse(s.CV.Score, score-chosen.Mean[s.CV.Index]) > clearly*chosen.SE[s.CV.Index]
+	})
 }
 
-func agree(n int, one, many string) string {
-	if n == 1 {
-		return one
+func (s *subject) test() *riata.GroupTest {
+	if s.Evidence == nil {
+		return nil
 	}
-	return many
+	return s.Evidence.Test
 }
 
-func (s subject) deviationFinding() sentence {
-	type deviation struct {
-		group int
-		term
+func (s *subject) deviationFinding() finding {
+	f, differ := finding{Text: "The model has no deviations: the common effects serve every group."}, false
+	if len(s.deviations) > 0 {
+		f.Text = fmt.Sprintf("The model has %s from the common effects, in %s.",
+			display.Counted(len(s.deviations), "deviation"), outOf(len(s.deviatingGroups()), len(s.Groups), "group"))
 	}
-	var largest []deviation
-	total := 0
-	for g, effects := range s.Deviations {
-		if terms := s.terms(effects); len(terms) > 0 {
-			largest, total = append(largest, deviation{g, slices.MinFunc(terms, bySize)}), total+len(terms)
-		}
+	switch test := s.test(); {
+	case test != nil && test.P <= significance:
+		f.Lead, differ = fmt.Sprintf("The effects differ between groups (%s).", pValue(test.P)), true
+	case test != nil:
+		f.Lead = fmt.Sprintf("There is no clear evidence that the effects differ between groups (%s).", pValue(test.P))
+	case len(s.deviations) == 0:
+		return say("No group deviates in the effect of a feature.", "The model gives them all the common effects, which does not prove that theirs are the same.")
+	case s.deviationsHelp():
+		f.Lead, differ = "Letting the effects differ between groups improves the predictions.", true
+	default:
+		f.Lead = "It is not shown that the effects differ between groups."
+		f.Text += " No test was run, and a fit often keeps some deviations where the groups are alike."
 	}
-	if total == 0 {
-		return say("No group deviates in the effect of a feature.", "The common effects serve them all.")
+	switch leading := firm(s.deviations); {
+	case len(s.deviations) == 0:
+	case !differ:
+		f.Text += " Take them as leads, not as findings."
+	case len(leading) == 0:
+		f.Text += " Each rests on too few rows, carriers or events to judge."
+	default:
+		f.Text += fmt.Sprintf(" Any one of them may still be chance. From the largest, as %ss:", s.effectName())
+		f.Ranked = each.Map(leading[:min(named, len(leading))], s.describeDeviation)
 	}
-	slices.SortStableFunc(largest, func(a, b deviation) int { return bySize(a.term, b.term) })
-	var examples []string
-	shared := s.terms(s.Common)
-	for _, d := range largest[:min(named, len(largest))] {
-		if d.curved {
-			examples = append(examples, fmt.Sprintf("In group %s, %s has a curve of its own.", quoted(s.Groups[d.group].Name), quoted(s.features[d.feature])))
-			continue
-		}
-		common := termOf(shared, d.feature).value
-		examples = append(examples, fmt.Sprintf("In group %s, the effect of %s is %s in place of %s.",
-			quoted(s.Groups[d.group].Name), quoted(s.features[d.feature]), display.Signed(common+d.value), display.Signed(common)))
-	}
-	lead := fmt.Sprintf("%s of %s %s, with %s in all.", display.Thousands(len(largest)), display.Counted(len(s.Groups), "group"),
-		agree(len(largest), "deviates", "deviate"), display.Counted(total, "deviation"))
-	return sentence{lead, strings.Join(examples, " ")}
+	return f
 }
 
-func stabilityFinding(r *riata.StabilityResult) sentence {
-	var stable []string
-	for _, t := range r.Terms {
-		if t.Stable && t.Group == "" {
-			stable = append(stable, quoted(t.Feature))
-		} else if t.Stable {
-			stable = append(stable, quoted(t.Feature)+" in "+quoted(t.Group))
-		}
+func (s *subject) describeDeviation(e riata.Effect) string {
+	text := s.quoted(e.Feature) + " in " + s.quoted(e.Group) + when(e.Class != "", ", for "+s.quoted(e.Class)) + ": "
+	if e.Curved {
+		return text + "has a curve of its own" + s.describeSupport(e) + "."
 	}
-	rule := fmt.Sprintf("at least %.4g%% of %d half-samples", 100*r.Threshold, r.Resamples)
-	if len(stable) == 0 {
-		return say("No effect is stable.", "None was selected in %s.", rule)
-	}
-	count := len(stable)
-	if count > named+1 {
-		stable = append(stable[:named], display.Counted(count-named, "other"))
-	}
-	return say(fmt.Sprintf("%s %s stable.", display.Counted(count, "effect"), agree(count, "is", "are")),
-		"%s %s selected in %s. The number expected to pass by chance is at most %s.",
-		listed(stable), agree(count, "was", "were"), rule, display.Rounded(r.FalseSelections, 2))
-}
-
-func withError(e riata.Estimate) string {
-	return strings.ReplaceAll(display.WithError(e.Mean, e.SE), " ", "\u00a0") // so that no line breaks inside it
-}
-
-// A term is a coefficient, with its value per standard deviation of the feature.
-type term struct {
-	feature       int
-	value, scaled float64
-	// curved says that value is only the slope of the line nearest to a curve.
-	curved bool
-}
-
-func bySize(a, b term) int { return cmp.Compare(math.Abs(b.scaled), math.Abs(a.scaled)) }
-
-func (s subject) terms(e riata.Effects) []term {
-	var terms []term
-	for _, t := range s.Trends(e) {
-		terms = append(terms, term{t.Feature, t.Slope, t.Size, t.Curved})
-	}
-	return terms
-}
-
-// termOf finds a feature among terms that are in the features' order. An absent one is 0.
-func termOf(terms []term, feature int) term {
-	if k, found := slices.BinarySearchFunc(terms, feature, func(t term, j int) int { return t.feature - j }); found {
-		return terms[k]
-	}
-	return term{}
-}
-
-func (s subject) ranked(e riata.Effects) []term {
-	terms := s.terms(e)
-	slices.SortStableFunc(terms, bySize)
-	return terms
-}
-
-// unit words the scale on which effects are ranked.
-func (s subject) unit() string {
-	if s.Options.NoStandardize {
-		return "per unit"
-	}
-	return "per standard deviation"
-}
-
-var rivalNames = map[riata.Method]string{
-	riata.Pooled: "one pooled fit", riata.PooledIntercepts: "a pooled fit with group intercepts", riata.Separate: "fitting each group separately",
-}
-
-// Verdict sets shared against the best rival that does not share. A difference within two standard errors is called unclear.
-func Verdict(c *riata.Comparison) string {
-	lead := func(m riata.MethodResult) float64 { // of shared over m
-		if c.Score.HigherIsBetter() {
-			return -m.Difference.Mean
-		}
-		return m.Difference.Mean
-	}
-	rivals := slices.DeleteFunc(slices.Clone(c.Methods), func(m riata.MethodResult) bool { return rivalNames[m.Method] == "" })
-	best := slices.MinFunc(rivals, func(a, b riata.MethodResult) int { return cmp.Compare(lead(a), lead(b)) })
-	switch margin := 2 * best.Difference.SE; {
-	case lead(best) > margin:
-		return "Yes: it beat the best other method, " + rivalNames[best.Method] + ", by over two standard errors."
-	case lead(best) < -margin:
-		return "No: " + rivalNames[best.Method] + " beat it by over two standard errors."
-	}
-	return "Not clearly: it is within two standard errors of " + rivalNames[best.Method] + "."
+	return text + s.shown(e.Estimate) + when(e.Reference == "", " per unit") + " in place of " + s.shown(e.Estimate-e.Deviation) +
+		s.describeInterval(e) + s.describeSupport(e) + "."
 }

@@ -3,98 +3,60 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"math"
+	"html/template"
+	"maps"
 	"slices"
 
-	"example.com/riata/internal/display"
+	"example.com/riata"
+	"example.com/riata/internal/chart"
+	"example.com/riata/internal/each"
 )
 
-// The heat map shows at most this many groups and features, so that every label can be read.
-const heatGroups, heatFeatures = 40, 30
+// The heat map shows at most this many groups and features, so that it fits a printed page with its numbers.
+const heatGroups, heatFeatures = 30, 15
 
-type heatMap struct {
-	Intro    string
-	Features []heatColumn
-	Rows     []heatRow
-	// Limit is the deviation at which the colour is full.
-	Limit string
+// strongest returns at most limit keys, from the one of the largest weight.
+func strongest[K cmp.Ordered](weights map[K]float64, limit int) []K {
+	keys := slices.SortedFunc(maps.Keys(weights), func(a, b K) int { return cmp.Or(cmp.Compare(weights[b], weights[a]), cmp.Compare(a, b)) })
+	return keys[:min(len(keys), limit)]
 }
 
-type heatColumn struct {
-	Name string
-	// Groups counts all that deviate in the feature, shown or not.
-	Groups int
-}
-
-type heatRow struct {
-	Name  string
-	Cells []heatCell
-}
-
-// A heatCell with no Style is a zero.
-type heatCell struct {
-	Style, Tip string
-	Opacity    float64
-}
-
-// strongest returns at most limit indices, of the largest weights above zero, and how many there are in all.
-func strongest(weights []float64, limit int) (indices []int, all int) {
-	for k, weight := range weights {
-		if weight > 0 {
-			indices = append(indices, k)
+func (s *subject) heatMap() []figure {
+	// A deviation that rests on too little puts no group or feature on the map, or ahead of another.
+	columnOf := func(e riata.Effect) string { return s.term(riata.Term{Feature: e.Feature, Class: e.Class}) }
+	byFeature, byGroup := map[string]float64{}, map[string]float64{}
+	for _, e := range firm(s.deviations) {
+		byFeature[columnOf(e)] += size(e) * size(e)
+	}
+	features := strongest(byFeature, heatFeatures)
+	for _, e := range firm(s.deviations) {
+		if slices.Contains(features, columnOf(e)) {
+			byGroup[e.Group] += size(e) * size(e)
 		}
 	}
-	slices.SortStableFunc(indices, func(a, b int) int { return cmp.Compare(weights[b], weights[a]) })
-	return indices[:min(len(indices), limit)], len(indices)
-}
-
-func (s subject) heatMap() *heatMap {
-	byFeature, counts := make([]float64, len(s.features)), make([]int, len(s.features))
-	deviating := 0
-	for _, effects := range s.Deviations {
-		deviating += min(1, len(effects.Index))
-		for _, t := range s.terms(effects) {
-			byFeature[t.feature] += t.scaled * t.scaled
-			counts[t.feature]++
-		}
-	}
-	features, allFeatures := strongest(byFeature, heatFeatures)
-	if allFeatures == 0 {
+	groups := strongest(byGroup, heatGroups)
+	if groups == nil {
 		return nil
 	}
-	byGroup, limit := make([]float64, len(s.Groups)), 0.0
-	for g, effects := range s.Deviations {
-		own := s.terms(effects)
-		for _, j := range features {
-			scaled := termOf(own, j).scaled
-			byGroup[g], limit = byGroup[g]+scaled*scaled, max(limit, math.Abs(scaled))
+	h := chart.Heat{Rows: each.Map(groups, s.label), Columns: features, Unit: "Deviation " + s.unit() + when(s.RatioName() != "", ", in "+s.scale())}
+	for range groups {
+		h.Values, h.Faint = append(h.Values, make([]float64, len(features))), append(h.Faint, make([]bool, len(features)))
+	}
+	shown, thin := 0, false
+	for _, e := range s.deviations {
+		if i, j := slices.Index(groups, e.Group), slices.Index(features, columnOf(e)); i >= 0 && j >= 0 {
+			h.Values[i][j], h.Faint[i][j] = size(e), e.Thin
+			shown, thin = shown+1, thin || e.Thin
 		}
 	}
-	groups, _ := strongest(byGroup, heatGroups)
-
-	h := &heatMap{Limit: display.Rounded(limit, 2), Intro: "What each group adds to the common effect, " + s.unit() +
-		" of the feature. An empty cell is exactly zero. Point at a cell for its numbers."}
-	if len(groups) < deviating || len(features) < allFeatures {
-		h.Intro += fmt.Sprintf(" The largest are shown: %d of the %s that deviate, and %d of the %s in which they do.",
-			len(groups), display.Counted(deviating, "group"), len(features), display.Counted(allFeatures, "feature"))
-	}
-	for _, j := range features {
-		h.Features = append(h.Features, heatColumn{s.features[j], counts[j]})
-	}
-	shared := s.terms(s.Common)
-	for _, g := range groups {
-		own := s.terms(s.Deviations[g])
-		r := heatRow{Name: s.Groups[g].Name, Cells: make([]heatCell, len(features))}
-		for k, j := range features {
-			if t := termOf(own, j); t.scaled != 0 {
-				deviation, common := t.value, termOf(shared, j).value
-				// The floor keeps the smallest deviation apart from a zero.
-				r.Cells[k] = heatCell{Style: sign(deviation), Opacity: math.Round(15+85*math.Abs(t.scaled)/limit) / 100,
-					Tip: fmt.Sprintf("%s in %s, per unit: common %s, deviation %s, total %s", short(s.features[j]), short(r.Name),
-						display.Signed(common), display.Signed(deviation), display.Signed(common+deviation))}
-			}
-		}
-		h.Rows = append(h.Rows, r)
-	}
-	return h
+	f := figure{Title: "Heat map of deviations", Caption: fmt.Sprintf("What each group adds to the common effect. An empty cell is exactly zero.%s%s",
+		when(thin, " One in brackets rests on too few rows, carriers or events to judge."),
+		when(shown < len(s.deviations), fmt.Sprintf(" The map holds %s, and the table below the rest.", outOf(shown, len(s.deviations), "deviation"))))}
+	h.Name = f.Title + ", by group and feature. The table that follows has its numbers."
+	const wide, narrow = 820, 360 // pixels: a printed page at five sixths, and a phone
+	h.Width = wide
+	f.SVG = template.HTML(h.SVG())
+	h.Width = narrow
+	f.Narrow = template.HTML(h.SVG())
+	return []figure{f}
 }

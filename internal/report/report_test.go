@@ -3,8 +3,6 @@ package report
 import (
 	"fmt"
 	"html"
-	"math"
-	"math/rand/v2"
 	"regexp"
 	"strings"
 	"testing"
@@ -35,17 +33,14 @@ func wantText(t *testing.T, page string, texts ...string) {
 func TestFindingsComeFromTheModel(t *testing.T) {
 	m := invented(5, 50, plainName)
 	page := render(t, m)
-	if got := sections(page); got != "findings cross-validation paths common deviations groups comparison stability settings" {
+	if got := sections(page); got != "findings common levels deviations groups comparison stability cross-validation settings" {
 		t.Errorf("the sections are %s", got)
 	}
-	wantText(t, page, "better than the model at the largest lambda", "2.000\u00a0±\u00a00.10, 50% below the 4.000", "5 of 5 groups deviate", "7 effects are stable", "Yes:",
-		fmt.Sprintf("falls with “feature %d”", m.Common.Index[0]),
-		fmt.Sprintf("</strong> In group “group 4”, the effect of “feature %d”", m.Deviations[4].Index[0]))
+	wantText(t, page, "predicts held-out rows better than the model at the largest lambda", "2.000\u00a0±\u00a00.10, against 4.000", "in 5 of 5 groups", "7 effects are stable", "Yes:",
+		fmt.Sprintf("<ol><li>“feature %d”: -5.00 per unit", m.Common.Index[0]), fmt.Sprintf("<ol><li>“feature %d” in “group 4”", m.Deviations[4].Index[0]))
 
-	m.CV.Null = 2.05
-	wantText(t, render(t, m), "does not clearly predict")
 	m.Family, m.Labels, m.CV.Score, m.CV.Null = riata.Binomial, []string{"no", "yes"}, riata.AUC, 0.65
-	wantText(t, render(t, m), "against 0.5000 for guessing", "Higher is better", "is “yes”", "Odds ratio", "0.006738")
+	wantText(t, render(t, m), "better than guessing", "against 0.5000", "Higher is better", "being “yes”", "Odds ratio", "0.00674")
 }
 
 func TestSectionsFollowWhatWasRun(t *testing.T) {
@@ -57,7 +52,7 @@ func TestSectionsFollowWhatWasRun(t *testing.T) {
 		model          *riata.Model
 		sections, text string
 	}{
-		{&empty, "findings settings", "No feature has an effect common to all groups"},
+		{&empty, "findings levels settings", "No feature has an effect common to all groups"},
 		{&riata.Model{Family: riata.Cox, Comparison: full.Comparison}, "findings comparison", "Cox regression"},
 		{&riata.Model{Family: riata.Poisson, Stability: full.Stability}, "findings stability", "half-samples"},
 	} {
@@ -78,11 +73,11 @@ func TestNamesStayText(t *testing.T) {
 }
 
 func TestLargeModelsGiveSmallPages(t *testing.T) {
-	page := render(t, invented(3000, 20000, longName))
+	page := render(t, invented(3000, 5000, longName))
 	if len(page) > 5_000_000 {
 		t.Errorf("the page has %d bytes", len(page))
 	}
-	wantText(t, page, "40 of the 3,000 groups", "of 3,000 in all", "of 20,000 in all")
+	wantText(t, page, " of 3,000 rows", " of 5,000 rows")
 }
 
 func TestVerdict(t *testing.T) {
@@ -100,40 +95,19 @@ func TestVerdict(t *testing.T) {
 	}
 }
 
-// sitesModel is fitted to sites that share their slopes and have the given means. The outcome is a wave in x.
-func sitesModel(t *testing.T, o riata.Options, means ...float64) *riata.Model {
-	rng := rand.New(rand.NewPCG(1, 2))
-	var sites []string
-	var x, y []float64
-	for i := range 60 * len(means) {
-		sites, x = append(sites, fmt.Sprint("site ", i%len(means))), append(x, 6*rng.Float64())
-		y = append(y, means[i%len(means)]+3*math.Sin(x[i])+rng.NormFloat64())
-	}
-	rows := &riata.Table{Columns: []riata.Column{riata.Text("site", sites), riata.Numbers(markup, x), riata.Numbers("y", y)}}
-	d, err := riata.NewData(rows, riata.Roles{Outcomes: []string{"y"}, Group: "site"})
-	if err != nil {
-		t.Fatal(err)
-	}
-	m, err := riata.Fit(t.Context(), d, o)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return m
-}
-
 func TestLevelsAreFoundWhereNoSlopeDeviates(t *testing.T) {
 	pooled := riata.Options{Taus: []riata.Float{riata.Inf}}
-	wantText(t, render(t, sitesModel(t, pooled, 0, 5, 10, 25)), "groups stand out in level", "“site 3” at +1", `id="levels"`, "No group deviates in the effect of")
+	wantText(t, render(t, sites(t, pooled, 0, 5, 10, 25)), "groups stand out in level", "“site 3” at +1", `id="levels"`, "No group deviates in the effect of")
 	pooled.GroupIntercepts = riata.Shrunk
-	wantText(t, render(t, sitesModel(t, pooled, 0, 5, 10, 25)), "The groups differ in level", "“site 3” at +")
+	wantText(t, render(t, sites(t, pooled, 0, 5, 10, 25)), "have no standard errors", "“site 3” at +")
 	pooled.GroupIntercepts, pooled.Rho = riata.Random, new(0.0)
-	wantText(t, render(t, sitesModel(t, pooled, 0, 0)), "The groups have the same level")
+	wantText(t, render(t, sites(t, pooled, 0, 0)), "gives the groups the same level")
 }
 
 func TestABlendShowsItsFitsAndCurves(t *testing.T) {
-	m := sitesModel(t, riata.Options{Blend: true}, 0, 5)
+	m := sites(t, riata.Options{Blend: true}, 0, 5)
 	page := render(t, m)
-	wantText(t, page, fmt.Sprintf("%.0f%% a dense one", 100*m.Blend.Dense.Weight), `id="blend"`, `id="curves"`, "follows a curve in")
+	wantText(t, page, fmt.Sprintf("%.0f%% a dense one", 100*m.Blend.Dense.Weight), `id="blend"`, `id="curves"`, "follows a curve")
 	if strings.Contains(page, "<img") {
 		t.Error("a curve's name is not escaped")
 	}

@@ -12,10 +12,10 @@ import (
 // markup is a name that would run, or load something, if it were not escaped.
 const markup = `<img src=x onerror=f()>"'&</svg>`
 
-func render(t *testing.T, m *riata.Model) string {
+func render(t *testing.T, models ...*riata.Model) string {
 	t.Helper()
 	var page strings.Builder
-	if err := Write(&page, m); err != nil {
+	if err := Write(&page, models...); err != nil {
 		t.Fatal(err)
 	}
 	return page.String()
