@@ -19,7 +19,7 @@ var layers = [][]string{
 	{"table"},
 	{"theory"},
 	{"."},
-	{"internal/analysis", "internal/adapt"},
+	{"internal/analysis", "internal/adapt", "internal/export"},
 	{"internal/engine"},
 	{"internal/model"},
 	{"internal/spec"},

@@ -22,6 +22,7 @@ func commands() []command {
 		{"predict", &predictCmd{}, "Predict new rows from a model, as CSV."},
 		{"adapt", &adaptCmd{}, "Add new groups to a model from their own rows, without the training data."},
 		{"coef", &coefCmd{}, "List a model's coefficients, as CSV."},
+		{"export", &exportCmd{}, "Write a model as a SQL query that predicts a database's table."},
 		{"compare", &compareCmd{}, "Test whether sharing beats one pooled fit and a separate fit for each group."},
 		{"stability", &stabilityCmd{}, "Measure how often each effect is selected from half of the rows."},
 		{"report", &reportCmd{}, "Write a model's findings as one HTML file."},

@@ -109,7 +109,9 @@ func (l groupedStrata) Hessian(g int, eta []float64, extra float64) func(v []flo
 
 type jointStrata struct{ *stratified }
 
-func (l jointStrata) Traits() Traits { return Traits{Joint: true, Saturated: l.inner.Traits().Saturated} }
+func (l jointStrata) Traits() Traits {
+	return Traits{Joint: true, Saturated: l.inner.Traits().Saturated}
+}
 
 func (l jointStrata) JointHessian(eta []float64, extra float64) func(v []float64) {
 	return l.hessian(0, eta, extra)

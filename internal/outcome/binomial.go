@@ -19,7 +19,7 @@ const (
 
 var _ = Register(Family{
 	Name: Binomial, Labelled: true, WithTrials: BinomialCounts, WithStrata: Conditional,
-	Loss: rowwise(family.Binomial), SelfConcordant: true, Mean: logistic, Link: logit,
+	Loss: rowwise(family.Binomial), SelfConcordant: true, Mean: logistic, Link: logit, MeanFormula: logisticFormula,
 	Bounds: []Bound{{0, "no events", unboundedIntercept}, {1, "only events", unboundedIntercept}},
 	Draw: func(rng *rand.Rand, eta float64) (y, _ float64) {
 		return distuv.Bernoulli{P: logistic(eta), Src: rng}.Rand(), 0
@@ -29,7 +29,7 @@ var _ = Register(Family{
 
 var _ = Register(Family{
 	Name: BinomialCounts, Shares: true,
-	Loss: rowwise(family.Binomial), SelfConcordant: true, Mean: logistic, Link: logit,
+	Loss: rowwise(family.Binomial), SelfConcordant: true, Mean: logistic, Link: logit, MeanFormula: logisticFormula,
 	Bounds: []Bound{{0, "no successes", unboundedIntercept}, {1, "only successes", unboundedIntercept}},
 	Scores: binomialScores,
 	Deviance: func(y, eta float64) float64 {
@@ -38,6 +38,8 @@ var _ = Register(Family{
 })
 
 var binomialScores = []Score{Deviance, AUC, MSE, MAE, Misclassification}
+
+const logisticFormula = "1 / (1 + EXP(-%s))"
 
 func logistic(eta float64) float64 { return 1 / (1 + math.Exp(-eta)) }
 

@@ -12,7 +12,7 @@ import (
 const Conditional Name = "conditional-logistic"
 
 var _ = Register(Family{
-	Name: Conditional, Matched: true, Loss: conditionalLikelihood, Mean: math.Exp, Link: math.Log,
+	Name: Conditional, Matched: true, Loss: conditionalLikelihood, Mean: math.Exp, Link: math.Log, MeanFormula: "EXP(%s)",
 	Bounds: []Bound{{0, "no cases", "the data say little of its effects"}},
 	Scores: []Score{Deviance, AUC},
 })

@@ -12,7 +12,7 @@ import (
 const Cox Name = "cox"
 
 var _ = Register(Family{
-	Name: Cox, Survival: true, Fault: timeFault, Loss: partialLikelihood, Mean: math.Exp, Link: math.Log,
+	Name: Cox, Survival: true, Fault: timeFault, Loss: partialLikelihood, Mean: math.Exp, Link: math.Log, MeanFormula: "EXP(%s)",
 	Bounds: []Bound{{0, "no events", "those rows do not inform the fit and have no survival curve"}},
 	Scores: []Score{Deviance, CIndex}, Draw: drawTime,
 })

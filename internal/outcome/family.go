@@ -50,6 +50,8 @@ type Family struct {
 
 	// Mean maps a linear predictor to the response scale, and Link is its inverse.
 	Mean, Link func(float64) float64
+	// MeanFormula is Mean in SQL, with %s for the linear predictor.
+	MeanFormula string
 	// Bounds lists the outcome's values that Mean only approaches. Rows that are all at one have no finite fit.
 	Bounds []Bound
 

@@ -6,7 +6,7 @@ import "example.com/riata/internal/family"
 const Gaussian Name = "gaussian"
 
 var _ = Register(Family{
-	Name: Gaussian, Loss: rowwise(family.Gaussian), Squared: true, Mean: identity, Link: identity,
+	Name: Gaussian, Loss: rowwise(family.Gaussian), Squared: true, Mean: identity, Link: identity, MeanFormula: "%s",
 	Scores: []Score{MSE, MAE, Deviance}, Deviance: squaredError,
 })
 

@@ -16,7 +16,7 @@ const Poisson Name = "poisson"
 
 var _ = Register(Family{
 	Name: Poisson, Fault: countFault, CheckOffset: checkLogExposure,
-	Loss: rowwise(family.Poisson), SelfConcordant: true, Overdispersed: true, Mean: math.Exp, Link: math.Log,
+	Loss: rowwise(family.Poisson), SelfConcordant: true, Overdispersed: true, Mean: math.Exp, Link: math.Log, MeanFormula: "EXP(%s)",
 	Bounds: []Bound{{0, "only counts of 0", unboundedIntercept}},
 	Draw: func(rng *rand.Rand, eta float64) (y, _ float64) {
 		return distuv.Poisson{Lambda: math.Exp(eta), Src: rng}.Rand(), 0
