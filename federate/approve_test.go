@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"example.com/riata/federate/internal/job"
+
+	"example.com/riata/internal/wire"
 )
 
 func TestAnApprovalPinsItsFile(t *testing.T) {
@@ -63,13 +65,15 @@ func TestARunningJobEndsWithItsConsentOrItsTime(t *testing.T) {
 		p.must(p.homes[0].Approve(p.study, a))
 		conn, err := p.call(p.homes[2], hello{Job: "A", Kind: job.Fit, From: 2})
 		p.must(err)
-		_, err = conn.Read(make([]byte, 1)) // the site is ready
+		lead := wire.NewMesh(t.Context(), 2, partyNames(p.study), p.study.Deadline())
+		lead.Attach(0, conn)
+		_, err = lead.Receive(0) // the site is ready
 		p.must(err)
 		if hours == 0 {
 			p.must(p.homes[0].Revoke(p.study))
 		}
 		p.want(errors.New(p.await("failed").Detail), want)
-		conn.Close()
+		p.want(lead.Close(), want)
 	}
 }
 
