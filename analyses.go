@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"example.com/riata/internal/analysis"
+	"example.com/riata/internal/validate"
 )
 
 // Compare asks whether sharing helped. On each of several outer folds it tunes and fits every [Method] to
@@ -43,3 +44,15 @@ func Resample(ctx context.Context, d *Data, o Options, i int) (*StabilityPart, e
 func MergeStability(parts []*StabilityPart, o Options) (*StabilityResult, error) {
 	return analysis.MergeStability(parts, o)
 }
+
+// Validate scores a model on a table's rows, overall and by group. The table needs the columns that Model.Predict does,
+// and the outcome with any status, entry times, trials and strata. Weights and clusters count if it has them.
+//
+// A Cox model's Brier score and calibration are taken at the given time or, if that is 0, at the median time of the
+// table's events. For any other model it must be 0.
+func Validate(m *Model, t *Table, time float64) (*Validation, error) {
+	return validate.Table(m, t, time)
+}
+
+// Residuals returns the predictions and the residuals of a table's rows. It needs the columns that [Validate] does.
+func Residuals(m *Model, t *Table) (*RowFits, error) { return validate.Residuals(m, t) }

@@ -21,6 +21,7 @@ var layers = [][]string{
 	{"."},
 	{"internal/analysis", "internal/adapt", "internal/export"},
 	{"internal/engine"},
+	{"internal/validate", "internal/infer"},
 	{"internal/model"},
 	{"internal/spec"},
 	{"internal/passes"},

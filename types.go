@@ -35,6 +35,10 @@ type ComparePart = analysis.ComparePart
 //		// Positive and Negative hold the selected terms, by sign.
 //		Positive []Term
 //		Negative []Term
+//		// Faint lists those of them that did not stand clear of their own noise.
+//		Faint []Term
+//		// Support holds that of each of Positive and then of Negative, in all rows.
+//		Support []Support
 //	}
 type StabilityPart = analysis.StabilityPart
 
@@ -859,25 +863,28 @@ type StabilityResult = model.StabilityResult
 //		Frequency float64
 //		// Positive is the share of those selections with a positive sign.
 //		Positive float64
-//		// Clear is the share of resamples that selected it with evidence beyond its own noise. A term is Stable if that
-//		// reaches the threshold, and its Support is not Thin.
-//		Clear  float64
+//		// Faint is the share of resamples that selected it, but in which it did not stand clear of its own noise. A term is
+//		// Stable if Clear reaches the threshold, and its Support is not Thin.
+//		Faint  float64
 //		Stable bool
 //		Support
 //	}
+//
+// Clear returns the share of resamples that selected the term, and in which it stood clear of its own noise.
+//
+//	func (t TermFrequency) Clear() float64
 type TermFrequency = model.TermFrequency
 
 // Evidence is what the training rows say of how far a model can be trusted. A fit has it only if it held its rows in
 // memory.
 //
 //	type Evidence struct {
-//		// Terms has an entry for each common effect and deviation, with a curve counted once.
+//		// Terms has an entry for each common effect and deviation, with a curve counted once. A blend keeps its 20,000 largest.
 //		Terms []TermEvidence
 //		// Validation scores the out-of-fold predictions, and is nil where nothing was cross-validated.
 //		Validation *Validation
-//		// Null holds the linear predictor of the groups' levels alone, which is the baseline of a validation: first
-//		// for an unseen group, and then for each of the model's Groups. It is nil where the family has no intercept.
-//		Null []float64
+//		// Null is the baseline of a validation, or each class's. It is nil where the family has no intercept.
+//		Null []NullModel
 //		// Test is nil unless Options.Intervals asked for it, and there are groups.
 //		Test *GroupTest
 //		// Rows is nil unless Options.HeldOut asked for it. It is never saved.
@@ -889,6 +896,14 @@ type TermFrequency = model.TermFrequency
 //	func (e *Evidence) ByTerm() map[Term]*TermEvidence
 type Evidence = model.Evidence
 
+// A NullModel has the groups' levels, by name, and no features.
+//
+//	type NullModel struct {
+//		Intercept float64
+//		Levels    map[string]float64
+//	}
+type NullModel = model.NullModel
+
 // TermEvidence is the evidence for one common effect or deviation.
 //
 //	type TermEvidence struct {
@@ -896,6 +911,8 @@ type Evidence = model.Evidence
 //		Support
 //		// SD is the feature's standard deviation over all the training rows.
 //		SD float64
+//		// Indicator says that the feature is only ever 0 or 1.
+//		Indicator bool
 //		// Total is the effect, common plus deviation, in those of the term's rows that have no further deviation. It is nil
 //		// without Options.Intervals, and where the rows cannot tell the effect from another.
 //		Total *Inference
@@ -906,12 +923,13 @@ type TermEvidence = model.TermEvidence
 //
 //	type Support struct {
 //		// Rows counts the rows that the effect applies to, and Carriers those of them where the feature is neither 0 nor
-//		// missing. Events counts the carriers' events, in a family that has them.
+//		// missing. Events counts the carriers' events, in a family that has them. Weights that are all whole numbers count as so
+//		// many rows.
 //		Rows     int
 //		Carriers int
 //		Events   int
-//		// Thin says that the effect rests on fewer than FewestRows: of carriers, of their events, of non-events, or of rows
-//		// away from the feature's commonest value.
+//		// Thin says that the effect rests on fewer than FewestRows: of carriers, of their events, of their clusters, of
+//		// non-events, or of rows away from the feature's commonest value.
 //		Thin bool
 //	}
 type Support = model.Support
@@ -986,6 +1004,8 @@ type RowFits = model.RowFits
 //		// Curved says that the feature has a curve. The effect is then the slope of the nearest line, and PerSD about
 //		// the curve's standard deviation.
 //		Curved bool
+//		// Indicator says that the feature is a level, or is known to be only 0 or 1, and so is best read by the unit.
+//		Indicator bool
 //
 //		// Estimate is the effect of one unit on the linear predictor: Common plus, in a group, Deviation and those of any
 //		// groups that it lies within.
@@ -1233,6 +1253,9 @@ const (
 //		// Select picks from the cross-validated scores. The default is Best.
 //		Select Rule
 //
+//		// Intervals adds to the model's Evidence an interval for each selected effect, and a test of whether the groups'
+//		// effects differ. The model itself is the same.
+//		Intervals bool
 //		// HeldOut keeps each row's fitted value, residuals and out-of-fold prediction in the model's Evidence.
 //		HeldOut bool
 //

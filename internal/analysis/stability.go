@@ -7,12 +7,15 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"example.com/riata/internal/coef"
 	"example.com/riata/internal/data"
 	"example.com/riata/internal/engine"
 	"example.com/riata/internal/engine/memory"
 	"example.com/riata/internal/model"
 	"example.com/riata/internal/parallel"
+	"example.com/riata/internal/solve"
 	"example.com/riata/internal/spec"
 	"example.com/riata/internal/tune"
 )
@@ -25,6 +28,10 @@ type StabilityPart struct {
 	// Positive and Negative hold the selected terms, by sign.
 	Positive []model.Term `json:"positive"`
 	Negative []model.Term `json:"negative"`
+	// Faint lists those of them that did not stand clear of their own noise.
+	Faint []model.Term `json:"faint,omitempty"`
+	// Support holds that of each of Positive and then of Negative, in all rows.
+	Support []model.Support `json:"support,omitempty"`
 }
 
 // Stability says how often each common effect and deviation is selected from half of the rows. It is the
@@ -33,6 +40,10 @@ type StabilityPart struct {
 //
 // Each half follows the path of one tau until it has selected as many terms as Options.FalseSelections
 // allows. The data must have one outcome.
+//
+// The bound on false selections takes every null term to be as likely as any other. But a feature that varies most in
+// one group, or a noisy group, enters a path far more often than that. So a selection counts towards stability only
+// if the term also stands as many of its own standard errors from 0 as a null term would, at the rate of the bound.
 func Stability(ctx context.Context, d *data.Data, o spec.Options) (*model.StabilityResult, error) {
 	s, err := newSelector(ctx, d, o)
 	if err != nil {
@@ -73,7 +84,7 @@ func MergeStability(parts []*StabilityPart, o spec.Options) (*model.StabilityRes
 		return nil, fmt.Errorf("there are results for %d of %d resamples", len(parts), o.Resamples)
 	}
 	counts := map[model.Term][2]float64{} // negative, positive
-	selections := 0
+	faint, support, selections := map[model.Term]float64{}, map[model.Term]model.Support{}, 0
 	for i, p := range parts {
 		if p == nil || p.Resample != i || p.Candidates != parts[0].Candidates || p.Tau != parts[0].Tau {
 			return nil, fmt.Errorf("the result of resample %d is missing, or belongs to another analysis", i)
@@ -86,6 +97,14 @@ func MergeStability(parts []*StabilityPart, o spec.Options) (*model.StabilityRes
 				selections++
 			}
 		}
+		for _, t := range p.Faint {
+			faint[t]++
+		}
+		for k, t := range slices.Concat(p.Positive, p.Negative) {
+			if k < len(p.Support) {
+				support[t] = p.Support[k]
+			}
+		}
 	}
 	n := float64(len(parts))
 	r := &model.StabilityResult{
@@ -95,10 +114,12 @@ func MergeStability(parts []*StabilityPart, o spec.Options) (*model.StabilityRes
 	r.FalseSelections = r.Selected * r.Selected / ((2*r.Threshold - 1) * float64(max(1, r.Candidates)))
 	for t, count := range counts {
 		times := count[0] + count[1]
-		r.Terms = append(r.Terms, model.TermFrequency{Term: t, Frequency: times / n, Positive: count[1] / times, Stable: times/n >= r.Threshold})
+		found := model.TermFrequency{Term: t, Frequency: times / n, Positive: count[1] / times, Faint: faint[t] / n, Support: support[t]}
+		found.Stable = (times-faint[t])/n >= r.Threshold && !found.Thin
+		r.Terms = append(r.Terms, found)
 	}
 	slices.SortFunc(r.Terms, func(a, b model.TermFrequency) int {
-		return cmp.Or(cmp.Compare(b.Frequency, a.Frequency), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Feature, b.Feature))
+		return cmp.Or(cmp.Compare(b.Frequency, a.Frequency), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Feature, b.Feature), cmp.Compare(a.Class, b.Class))
 	})
 	return r, nil
 }
@@ -111,6 +132,8 @@ type selector struct {
 	features []string
 	// budget is the most terms that a resample may select from the candidates.
 	candidates, budget int
+	// bar is the standard errors that a null term exceeds as often as a resample may select it.
+	bar float64
 }
 
 func newSelector(ctx context.Context, d *data.Data, o spec.Options) (*selector, error) {
@@ -145,14 +168,25 @@ func newSelector(ctx context.Context, d *data.Data, o spec.Options) (*selector, 
 		if s.penalised(engine.Term{Feature: feature}) {
 			s.candidates++
 		}
-		for _, g := range j.Present {
-			if !math.IsInf(s.tau, 1) && s.penalised(engine.Term{Block: 1 + g, Feature: feature}) && !j.Whole.X.Constant(g, feature) {
+		for _, b := range j.Listed {
+			if t := (engine.Term{Block: 1 + b, Feature: feature}); s.penalised(t) && s.mayDeviate(t) {
 				s.candidates++
 			}
 		}
 	}
+	s.candidates *= len(j.Columns)
 	s.budget = max(1, int(math.Sqrt(j.Options.FalseSelections*(2*j.Options.Threshold-1)*float64(s.candidates))))
+	s.bar = -distuv.UnitNormal.Quantile(min(1, float64(s.budget)/float64(max(1, s.candidates))) / 2)
 	return s, nil
+}
+
+// mayDeviate reports whether a term's grouping may deviate, and its feature varies within one of its block's cells.
+func (s *selector) mayDeviate(t engine.Term) bool {
+	block, tau := &s.Blocks[t.Block], s.tau
+	if s.Groupings != nil {
+		tau = float64(s.TausAt(tau)[block.Grouping])
+	}
+	return !math.IsInf(tau, 1) && slices.ContainsFunc(block.Groups, func(g int) bool { return !s.Whole.X.Constant(g, t.Feature) })
 }
 
 // penalised reports whether the data, and not a penalty factor, decide if a term is in the model.
@@ -175,24 +209,40 @@ func (s *selector) resample(ctx context.Context, i, threads int) (*StabilityPart
 	f := *s.Fitter
 	f.Options.Threads = threads
 	var selected []engine.TermValue
+	var last *solve.Solution
 	err = runner.Solve(ctx, &f, engine.Searching, []engine.Run{{Fold: engine.AllRows, Tau: s.tau, Lambdas: s.grid, Emit: func(next engine.Solved) error {
 		found := slices.DeleteFunc(engine.Terms(next.Solution), func(t engine.TermValue) bool { return !s.penalised(t.Term) })
 		if len(found) > s.budget {
 			return engine.ErrEnough
 		}
-		selected = found
+		selected, last = found, next.Solution
 		return f.Certify(next.Solution)
 	}}})
 	if err != nil {
 		return nil, err
 	}
 	part := &StabilityPart{Resample: i, Tau: coef.Float(s.tau), Candidates: s.candidates}
-	for _, t := range selected {
-		if named := s.Name(t.Term, s.features); t.Value > 0 {
+	if len(selected) == 0 {
+		return part, nil
+	}
+	slices.SortStableFunc(selected, func(a, b engine.TermValue) int {
+		return cmp.Compare(math.Copysign(1, b.Value), math.Copysign(1, a.Value))
+	})
+	terms := make([]engine.Term, len(selected))
+	for k, strength := range s.Strengths(halves, i%2, last, selected) {
+		terms[k] = selected[k].Term
+		named := s.Name(terms[k], s.features)
+		if selected[k].Value > 0 {
 			part.Positive = append(part.Positive, named)
 		} else {
 			part.Negative = append(part.Negative, named)
 		}
+		if !(strength >= s.bar) {
+			part.Faint = append(part.Faint, named)
+		}
+	}
+	for _, found := range s.Support(terms, threads) {
+		part.Support = append(part.Support, found.Support)
 	}
 	return part, nil
 }

@@ -25,11 +25,20 @@ func (s storedOuterFold) restore() *riata.ComparePart {
 
 // A storedResample is the result of one resample of stability selection.
 type storedResample struct {
-	Resample   int          `json:"resample"`
-	Tau        riata.Float  `json:"tau"`
-	Candidates int          `json:"candidates"`
-	Positive   []storedTerm `json:"positive"`
-	Negative   []storedTerm `json:"negative"`
+	Resample   int             `json:"resample"`
+	Tau        riata.Float     `json:"tau"`
+	Candidates int             `json:"candidates"`
+	Positive   []storedTerm    `json:"positive"`
+	Negative   []storedTerm    `json:"negative"`
+	Faint      []storedTerm    `json:"faint,omitempty"`
+	Support    []storedSupport `json:"support,omitempty"`
+}
+
+type storedSupport struct {
+	Rows     int  `json:"rows"`
+	Carriers int  `json:"carriers"`
+	Events   int  `json:"events,omitempty"`
+	Thin     bool `json:"thin,omitempty"`
 }
 
 type storedTerm struct {
@@ -42,7 +51,8 @@ func storeResample(p *riata.StabilityPart) storedResample {
 	term := func(t riata.Term) storedTerm { return storedTerm(t) }
 	return storedResample{
 		Resample: p.Resample, Tau: p.Tau, Candidates: p.Candidates,
-		Positive: convert(p.Positive, term), Negative: convert(p.Negative, term),
+		Positive: convert(p.Positive, term), Negative: convert(p.Negative, term), Faint: convert(p.Faint, term),
+		Support: convert(p.Support, func(s riata.Support) storedSupport { return storedSupport(s) }),
 	}
 }
 
@@ -50,6 +60,7 @@ func (s storedResample) restore() *riata.StabilityPart {
 	term := func(t storedTerm) riata.Term { return riata.Term(t) }
 	return &riata.StabilityPart{
 		Resample: s.Resample, Tau: s.Tau, Candidates: s.Candidates,
-		Positive: convert(s.Positive, term), Negative: convert(s.Negative, term),
+		Positive: convert(s.Positive, term), Negative: convert(s.Negative, term), Faint: convert(s.Faint, term),
+		Support: convert(s.Support, func(s storedSupport) riata.Support { return riata.Support(s) }),
 	}
 }

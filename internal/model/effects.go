@@ -2,8 +2,6 @@ package model
 
 import (
 	"math"
-
-	"example.com/riata/internal/coef"
 )
 
 // An Effect is a line of the table for a paper: a feature's common effect or, if Group is set, its effect in a group
@@ -16,6 +14,8 @@ type Effect struct {
 	// Curved says that the feature has a curve. The effect is then the slope of the nearest line, and PerSD about
 	// the curve's standard deviation.
 	Curved bool
+	// Indicator says that the feature is a level, or is known to be only 0 or 1, and so is best read by the unit.
+	Indicator bool
 
 	// Estimate is the effect of one unit on the linear predictor: Common plus, in a group, Deviation and those of any
 	// groups that it lies within.
@@ -53,25 +53,32 @@ func (m *Model) RatioName() string {
 // Effects returns the table for a paper: each common effect once, and then each group's total where it deviates. The
 // tables of several outcomes can be stacked.
 func (m *Model) Effects() (effects []Effect) {
-	features, references, evidence := m.Encoding.Features(), m.references(), m.Evidence.ByTerm()
-	common := map[int]Trend{}
-	add := func(group string, own coef.Effects) {
-		for _, t := range m.Trends(own) {
-			e := Effect{Outcome: m.Outcome, Term: Term{Group: group, Feature: features[t.Feature]}, Reference: references[t.Feature], Curved: t.Curved}
-			if group == "" {
-				common[t.Feature] = t
-			} else {
-				e.Deviation = t.Slope
+	features, references, evidence, parents := m.Encoding.Features(), m.references(), m.Evidence.ByTerm(), m.parents()
+	for class, part := range m.ByClass() {
+		// totals holds, by group and feature, the trend of the effects down to that group. The common part is group -1.
+		totals := map[[2]int]Trend{}
+		for g := -1; g < len(m.Groups); g++ {
+			term, own := Term{Class: m.className(class)}, part.Common
+			if g >= 0 {
+				term.Group, own = m.Groups[g].Name, part.Deviations[g]
 			}
-			e.Common = common[t.Feature].Slope
-			e.Estimate = e.Common + e.Deviation
-			m.complete(&e, t, evidence[e.Term])
-			effects = append(effects, e)
+			for _, t := range m.Trends(own) {
+				term.Feature = features[t.Feature]
+				e := Effect{Outcome: m.Outcome, Term: term, Reference: references[t.Feature], Curved: t.Curved, Indicator: references[t.Feature] != ""}
+				if g >= 0 {
+					above := parents[g]
+					for above >= 0 && totals[[2]int{above, t.Feature}] == (Trend{}) {
+						above = parents[above]
+					}
+					inherited := totals[[2]int{above, t.Feature}]
+					e.Deviation, t.Slope, t.Size = t.Slope, t.Slope+inherited.Slope, t.Size+inherited.Size
+				}
+				totals[[2]int{g, t.Feature}] = t
+				e.Common, e.Estimate = totals[[2]int{-1, t.Feature}].Slope, t.Slope
+				m.complete(&e, t, evidence[term])
+				effects = append(effects, e)
+			}
 		}
-	}
-	add("", m.Common)
-	for g, own := range m.Deviations {
-		add(m.Groups[g].Name, own)
 	}
 	return effects
 }
@@ -83,7 +90,7 @@ func (m *Model) complete(e *Effect, t Trend, evidence *TermEvidence) {
 		e.SD = math.NaN()
 	}
 	if evidence != nil {
-		e.Support, e.SD = evidence.Support, evidence.SD
+		e.Support, e.SD, e.Indicator = evidence.Support, evidence.SD, evidence.Indicator
 	}
 	if evidence != nil && evidence.Total != nil {
 		e.Debiased, e.Lower, e.Upper = evidence.Total.Estimate, evidence.Total.Lower, evidence.Total.Upper

@@ -58,12 +58,15 @@ type TermFrequency struct {
 	Frequency float64 `json:"frequency"`
 	// Positive is the share of those selections with a positive sign.
 	Positive float64 `json:"positive"`
-	// Clear is the share of resamples that selected it with evidence beyond its own noise. A term is Stable if that
-	// reaches the threshold, and its Support is not Thin.
-	Clear   float64 `json:"clear,omitempty"`
+	// Faint is the share of resamples that selected it, but in which it did not stand clear of its own noise. A term is
+	// Stable if Clear reaches the threshold, and its Support is not Thin.
+	Faint   float64 `json:"faint,omitempty"`
 	Stable  bool    `json:"stable"`
 	Support `json:"support,omitzero"`
 }
+
+// Clear returns the share of resamples that selected the term, and in which it stood clear of its own noise.
+func (t TermFrequency) Clear() float64 { return t.Frequency - t.Faint }
 
 // An Ambiguity is a feature whose split into a common effect and deviations the data do not determine.
 // Each group's total is not in question.

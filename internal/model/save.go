@@ -153,7 +153,7 @@ func (m *Model) check() error {
 		{"levels", m.Levels.sound()},
 		{"baselines", m.soundBaselines()},
 		{"cross-validation", m.CV == nil || m.CV.sound()},
-		{"evidence", m.Evidence == nil || m.Evidence.sound()},
+		{"evidence", m.Evidence == nil || m.Evidence.sound(len(m.Classes))},
 		{"trace", m.Trace == nil || m.Trace.sound()},
 		{"comparison", m.Comparison == nil ||
 			each.All(m.Comparison.Methods, func(r MethodResult) bool {

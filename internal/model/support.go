@@ -1,6 +1,7 @@
 package model
 
 import (
+	"math"
 	"slices"
 
 	"example.com/riata/internal/each"
@@ -9,17 +10,22 @@ import (
 // Evidence is what the training rows say of how far a model can be trusted. A fit has it only if it held its rows in
 // memory.
 type Evidence struct {
-	// Terms has an entry for each common effect and deviation, with a curve counted once.
+	// Terms has an entry for each common effect and deviation, with a curve counted once. A blend keeps its 20,000 largest.
 	Terms []TermEvidence `json:"terms"`
 	// Validation scores the out-of-fold predictions, and is nil where nothing was cross-validated.
 	Validation *Validation `json:"validation,omitempty"`
-	// Null holds the linear predictor of the groups' levels alone, which is the baseline of a validation: first
-	// for an unseen group, and then for each of the model's Groups. It is nil where the family has no intercept.
-	Null []float64 `json:"null,omitempty"`
+	// Null is the baseline of a validation, or each class's. It is nil where the family has no intercept.
+	Null []NullModel `json:"null,omitempty"`
 	// Test is nil unless Options.Intervals asked for it, and there are groups.
 	Test *GroupTest `json:"test,omitempty"`
 	// Rows is nil unless Options.HeldOut asked for it. It is never saved.
 	Rows *RowFits `json:"-"`
+}
+
+// A NullModel has the groups' levels, by name, and no features.
+type NullModel struct {
+	Intercept float64            `json:"intercept"`
+	Levels    map[string]float64 `json:"levels,omitempty"`
 }
 
 // TermEvidence is the evidence for one common effect or deviation.
@@ -28,6 +34,8 @@ type TermEvidence struct {
 	Support
 	// SD is the feature's standard deviation over all the training rows.
 	SD float64 `json:"sd"`
+	// Indicator says that the feature is only ever 0 or 1.
+	Indicator bool `json:"indicator,omitempty"`
 	// Total is the effect, common plus deviation, in those of the term's rows that have no further deviation. It is nil
 	// without Options.Intervals, and where the rows cannot tell the effect from another.
 	Total *Inference `json:"total,omitempty"`
@@ -36,12 +44,13 @@ type TermEvidence struct {
 // Support counts what an effect rests on.
 type Support struct {
 	// Rows counts the rows that the effect applies to, and Carriers those of them where the feature is neither 0 nor
-	// missing. Events counts the carriers' events, in a family that has them.
+	// missing. Events counts the carriers' events, in a family that has them. Weights that are all whole numbers count as so
+	// many rows.
 	Rows     int `json:"rows"`
 	Carriers int `json:"carriers"`
 	Events   int `json:"events,omitempty"`
-	// Thin says that the effect rests on fewer than FewestRows: of carriers, of their events, of non-events, or of rows
-	// away from the feature's commonest value.
+	// Thin says that the effect rests on fewer than FewestRows: of carriers, of their events, of their clusters, of
+	// non-events, or of rows away from the feature's commonest value.
 	Thin bool `json:"thin,omitempty"`
 }
 
@@ -93,6 +102,34 @@ type RowFits struct {
 	Classes, HeldOutClasses [][]float64
 }
 
+// Place moves the k-th entries to row order[k] of a table of so many rows, and leaves out those of weight 0.
+func (f *RowFits) Place(order []int, weights []float64, rows int) {
+	columns := []*[]float64{&f.Fitted, &f.Link, &f.Residuals, &f.Pearson, &f.Deviance, &f.HeldOut, &f.HeldOutLink}
+	for k := range f.Classes {
+		columns = append(columns, &f.Classes[k])
+	}
+	for k := range f.HeldOutClasses {
+		columns = append(columns, &f.HeldOutClasses[k])
+	}
+	for _, column := range columns {
+		*column = placed(*column, order, weights, rows, math.NaN())
+	}
+	f.Fold = placed(f.Fold, order, weights, rows, -1)
+}
+
+func placed[T any](values []T, order []int, weights []float64, rows int, absent T) []T {
+	if values == nil {
+		return nil
+	}
+	byRow := slices.Repeat([]T{absent}, rows)
+	for k, i := range order {
+		if weights[k] > 0 {
+			byRow[i] = values[k]
+		}
+	}
+	return byRow
+}
+
 // ByTerm returns each term's evidence. A nil Evidence has none.
 func (e *Evidence) ByTerm() map[Term]*TermEvidence {
 	found := map[Term]*TermEvidence{}
@@ -102,9 +139,9 @@ func (e *Evidence) ByTerm() map[Term]*TermEvidence {
 	return found
 }
 
-func (e *Evidence) sound() bool {
+func (e *Evidence) sound(classes int) bool {
 	curves := func(v *Validation) bool {
 		return each.All(v.Survival, func(c SurvivalCurve) bool { return len(c.Survival) == len(c.Times) && len(c.AtRisk) == len(c.Times) })
 	}
-	return !slices.ContainsFunc(e.Terms, func(t TermEvidence) bool { return t.SD < 0 }) && (e.Validation == nil || curves(e.Validation))
+	return (e.Null == nil || len(e.Null) == max(1, classes)) && (e.Validation == nil || curves(e.Validation))
 }

@@ -13,7 +13,7 @@ import (
 
 // judgedByClear reports whether a term had to stand clear of its own noise, as it did not in the first release.
 func judgedByClear(r *riata.StabilityResult) bool {
-	return slices.ContainsFunc(r.Terms, func(t riata.TermFrequency) bool { return t.Clear > 0 || t.Rows > 0 })
+	return slices.ContainsFunc(r.Terms, func(t riata.TermFrequency) bool { return t.Rows > 0 })
 }
 
 func (s *subject) stableTerms() []riata.TermFrequency {
@@ -58,7 +58,7 @@ func (s *subject) frequencies() *listing {
 		t := terms[k]
 		shares, deciding, share := []cell{numberCell(t.Frequency, percent), {}, numberCell(t.Positive, percent)}, 0, t.Frequency
 		if strict {
-			shares[1], deciding, share = numberCell(t.Clear, percent), 1, t.Clear
+			shares[1], deciding, share = numberCell(t.Clear(), percent), 1, t.Clear()
 		}
 		shares[deciding].Strong = t.Stable
 		return row{Faint: t.Thin, estimate: &chart.Estimate{Label: s.term(t.Term), Text: percent(share), At: share, High: share, Faint: !t.Stable},

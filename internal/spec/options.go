@@ -75,6 +75,9 @@ type Options struct {
 	// Select picks from the cross-validated scores. The default is Best.
 	Select Rule `json:"select,omitempty"`
 
+	// Intervals adds to the model's Evidence an interval for each selected effect, and a test of whether the groups'
+	// effects differ. The model itself is the same.
+	Intervals bool `json:"intervals,omitempty"`
 	// HeldOut keeps each row's fitted value, residuals and out-of-fold prediction in the model's Evidence.
 	HeldOut bool `json:"held_out,omitempty"`
 

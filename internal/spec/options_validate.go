@@ -79,6 +79,7 @@ func (o Options) Validate() error {
 		o.validateStructuring(),
 		o.validateCurves(),
 		o.validateLimits(),
+		o.validateIntervals(),
 		o.validateByGrouping(),
 	)
 }

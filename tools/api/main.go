@@ -33,8 +33,8 @@ var offered = map[string]string{
 	"spec":    "Options.Validate.WithDefaults Factor Limit Ties Intercepts Rule Progress Structuring Structure.Penalty Solver Estimator",
 	"model": "Model.Predict.PredictionNotes.Survival.Subjects.Baselines.AbsorbsLevels.Explain.Coefficients.Effects.RatioName.Curves.Curve.Trends.GroupColumns.Lineage.Memberships.Class.ByClass.Save Path.Model Marks Group Grouping Levels Baseline Stratum Estimate CV Trace TraceLine Term " +
 		"Predictions Explanation Contribution Coefficient InterceptName FormatVersion Ambiguity AmbiguityReason " +
-		"FeatureCurve Trend Blend Half Variances Comparison Method MethodResult StabilityResult TermFrequency " +
-		"Evidence.ByTerm TermEvidence Support FewestRows Inference Interval Confidence IntervalMethod GroupTest RowFits Effect OtherLevels " +
+		"FeatureCurve Trend Blend Half Variances Comparison Method MethodResult StabilityResult TermFrequency.Clear " +
+		"Evidence.ByTerm NullModel TermEvidence Support FewestRows Inference Interval Confidence IntervalMethod GroupTest RowFits Effect OtherLevels " +
 		"Validation.Table Scores.Get Measure MeasureName Bin SurvivalCurve ScoreRow",
 	"tune":          "Curve",
 	"engine":        "ConvergenceError",

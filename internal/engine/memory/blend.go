@@ -125,19 +125,3 @@ func (b *Blend) model() *model.Model {
 		DenseHalf:  model.Half{Weight: b.weight, Error: *b.errors(1, design.All)[0]},
 	})
 }
-
-// fit returns the job's model.
-func (j *Job) fit(ctx context.Context) (*model.Model, error) {
-	if !j.Options.Blend {
-		return j.Fit(ctx, j.Runs)
-	}
-	c, err := j.Choose(ctx, j.Runs)
-	if err != nil {
-		return nil, err
-	}
-	b, err := j.Blend(ctx, c.CV)
-	if err != nil {
-		return nil, err
-	}
-	return b.model(), nil
-}

@@ -1,0 +1,164 @@
+package memory
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sort"
+
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/riata/internal/engine"
+	"example.com/riata/internal/family"
+	"example.com/riata/internal/infer"
+	"example.com/riata/internal/model"
+	"example.com/riata/internal/solve"
+	"example.com/riata/internal/spec"
+	"example.com/riata/internal/tune"
+	"example.com/riata/internal/validate"
+)
+
+// This file states a job's solutions to package infer.
+
+// inferRows describes the rows under some weights. It needs the rows themselves, even where the fit took their moments.
+func (j *Job) inferRows(weights []float64, threads int) infer.Rows {
+	r := infer.Rows{
+		X: j.Layout.View(weights, j.Options, threads), Copies: validate.Copies(j.Family, weights), Clusters: j.clusters(), Strata: j.Response.Strata,
+		Uncentred: j.Options.NoIntercept && !j.Family.Relative(), Threads: threads,
+	}
+	r.Loss = j.Response.Loss(r.X.Weights)
+	for feature := range r.X.Features {
+		if !j.Blocks.LeftOut(feature) && !r.X.Void(feature) {
+			r.Features = append(r.Features, feature)
+		}
+	}
+	return r
+}
+
+func (j *Job) inferTerms(terms []engine.TermValue) []infer.Term {
+	stated := make([]infer.Term, len(terms))
+	for k, t := range terms {
+		stated[k] = infer.Term{Feature: t.Feature, Cells: j.Blocks[t.Block].Groups, Value: t.Value}
+	}
+	return stated
+}
+
+// infer gives a model its intervals, and its test of whether the groups differ. terms are those of its evidence.
+func (j *Job) infer(ctx context.Context, f *fitted, terms []engine.Term) (err error) {
+	rows, result := j.inferRows(j.Response.Weights, j.Options.Threads), f.result
+	choice := engine.Choice{Tau: float64(f.Tau), Lambda: f.Lambda}
+	if f.Relaxation > 0 { // it was the plain lasso that selected
+		result, err = j.Runs.Last(ctx, j.Fitter, engine.Searching, choice.Run(engine.AllRows))
+		if err != nil {
+			return err
+		}
+	}
+	selected := engine.Terms(result.Solution)
+	intervals, err := j.lasso(f.Model, rows, result.Solution).Intervals(ctx, model.Confidence)
+	if err != nil {
+		return err
+	}
+	byTerm := map[engine.Term]*infer.Interval{}
+	for k, t := range selected {
+		byTerm[t.Term] = intervals[k]
+	}
+	for k, effect := range f.Effects() {
+		found, evidence, scale := byTerm[terms[k]], &f.Evidence.Terms[k], f.Scales[terms[k].Feature]
+		if found != nil && !evidence.Thin && !effect.Curved {
+			// A table whose interval missed its own estimate would be no use, and to take that in can only add coverage.
+			evidence.Total = &model.Inference{Estimate: found.Estimate / scale, Interval: model.Interval{
+				Lower: min(found.Lower/scale, effect.Estimate), Upper: max(found.Upper/scale, effect.Estimate),
+			}}
+		}
+	}
+	if len(j.Present) > 1 {
+		f.Evidence.Test, err = j.testGroups(ctx, f.Model, rows)
+	}
+	return err
+}
+
+func (j *Job) lasso(m *model.Model, rows infer.Rows, s *solve.Solution) *infer.Lasso {
+	l := &infer.Lasso{
+		Fit: infer.NewFit(rows, j.predictorOn(rows.X, s)), Terms: j.inferTerms(engine.Terms(s)), Ridge: j.Options.Ridge, Unit: j.Options.Unit, Rho: math.Inf(1),
+	}
+	if m.Levels != nil {
+		l.Rho = m.Levels.Rho * rows.X.Total / floats.Sum(rows.Copies)
+	} else if j.Options.GroupIntercepts == spec.None && !m.AbsorbsLevels() {
+		l.Rho = 0
+	}
+	for _, feature := range rows.Features {
+		if j.Blocks[0].Factor(feature) == 0 {
+			l.Free = append(l.Free, feature)
+		}
+	}
+	first := m.Encoding.FirstFeatures()
+	l.Category = func(feature int) (others []int, referenced bool) {
+		k := sort.SearchInts(first, feature+1) - 1
+		for other := first[k]; other < first[k+1] && m.Encoding[k].Levels != nil; other++ {
+			if other != feature {
+				others = append(others, other)
+			}
+		}
+		return others, m.Encoding[k].Referenced
+	}
+	return l
+}
+
+// testGroups tests the residuals of the best model with no deviations.
+func (j *Job) testGroups(ctx context.Context, m *model.Model, rows infer.Rows) (_ *model.GroupTest, err error) {
+	pooled, f := engine.Choice{Tau: math.Inf(1), Lambda: m.Lambda}, new(*j.Fitter)
+	if cv := m.CV; cv != nil {
+		if !slices.ContainsFunc(cv.Curves, func(c tune.Curve) bool { return float64(c.Tau) == pooled.Tau }) {
+			cv, err = f.CrossValidate(ctx, j.Runs, []float64{pooled.Tau})
+		}
+		if err != nil {
+			return nil, err
+		}
+		pooled.Lambda = engine.ChoiceOf(f.Among(cv, pooled.Tau)).Lambda
+	}
+	result, err := j.Runs.Last(ctx, f, engine.Searching, pooled.Run(engine.AllRows))
+	if err != nil {
+		return nil, err
+	}
+	effects := make([]float64, rows.X.Features)
+	for _, t := range engine.Terms(result.Solution) {
+		effects[t.Feature] = t.Value
+	}
+	test := &model.GroupTest{}
+	test.P, test.Draws, err = infer.NewFit(rows, j.predictorOn(rows.X, result.Solution)).CellsDiffer(ctx, effects, tune.Seed(j.Options.Seed, "test"))
+	return test, err
+}
+
+// Strengths returns how many standard errors from 0 each of a solution's terms stands, on the rows outside a fold.
+func (j *Job) Strengths(foldOf []int32, fold int, s *solve.Solution, terms []engine.TermValue) []float64 {
+	weights, _ := j.Response.HoldOut(foldOf, fold)
+	rows := j.inferRows(weights, 1)
+	eta, fits := j.predictorOn(rows.X, s), map[int]*infer.Fit{}
+	strengths := make([]float64, len(terms))
+	for k, t := range j.inferTerms(terms) {
+		class := terms[k].Class
+		if fits[class] == nil {
+			fits[class] = infer.NewFit(j.ofClass(rows, eta, class))
+		}
+		strengths[k] = fits[class].Strength(t)
+	}
+	return strengths
+}
+
+// ofClass returns one class against the rest, as a logistic fit. An outcome with no classes stays as it is.
+func (j *Job) ofClass(rows infer.Rows, eta []float64, class int) (infer.Rows, []float64) {
+	if !j.Family.HasClasses() {
+		return rows, eta
+	}
+	n := rows.X.Rows
+	y, logOdds, rest := make([]float64, n), make([]float64, n), make([]float64, len(j.Columns))
+	for i := range y {
+		for k := range rest {
+			rest[k] = eta[k*n+i]
+		}
+		rest[class] = math.Inf(-1)
+		y[i], logOdds[i] = validate.Indicator(j.Response.Class(i) == class), eta[class*n+i]-floats.LogSumExp(rest)
+	}
+	rows.Loss = family.Binomial(y, nil, rows.X.Weights, rows.X.Starts)
+	return rows, logOdds
+}

@@ -1,0 +1,177 @@
+package infer
+
+import (
+	"math"
+	"slices"
+
+	"example.com/riata/internal/design"
+	"example.com/riata/internal/kernel"
+)
+
+// A Term is a non-zero coefficient of a standardised feature in a block of cells.
+type Term struct {
+	Feature int
+	// Cells ascends, and is nil for all cells.
+	Cells []int
+	Value float64
+}
+
+// A Lasso is a Fit that solves a lasso or an elastic net.
+type Lasso struct {
+	*Fit
+	// Terms lists a block's terms before those of the blocks within it.
+	Terms []Term
+	// Each term's penalty is in proportion to (1-Ridge)*|b| + Ridge*b*b/(2*Unit), and Free lists the features with none.
+	Ridge, Unit float64
+	Free        []int
+	// Rho is the variance of the cells' levels over the noise's, for rows of weight 1. It is Inf if they are free.
+	Rho float64
+	// Category returns the other indicators of a feature's category, if it is of one, and whether that has a reference.
+	Category func(feature int) (others []int, referenced bool)
+
+	// byFeature lists each feature's terms.
+	byFeature map[int][]int
+	// A term takes up one degree of freedom, which is a share of each of its rows. loads holds those shares by cell and
+	// feature, with the common terms' last, and load holds their sums.
+	loads []map[int]float64
+	load  []float64
+	// kinks holds each term's price at 0, and ridges its penalty's curvature.
+	kinks, ridges []float64
+}
+
+// prepare reads each term's penalty from the optimality conditions, by which its gradient is the loss's.
+func (l *Lasso) prepare() {
+	cells := l.X.Groups()
+	l.byFeature, l.loads, l.load = map[int][]int{}, make([]map[int]float64, cells+1), make([]float64, cells+1)
+	weights, squares := make([]float64, cells), make([]float64, cells)
+	for g := range l.loads {
+		l.loads[g] = map[int]float64{}
+	}
+	for g := range cells {
+		for i := l.X.Starts[g]; i < l.X.Starts[g+1]; i++ {
+			weights[g] += l.curvature[i]
+			squares[g] += l.curvature[i] * l.curvature[i] / max(1, l.Copies[i])
+		}
+	}
+	for k, t := range l.Terms {
+		var weight, square float64
+		for _, g := range l.cellsOf(t) {
+			weight, square = weight+weights[g], square+squares[g]
+		}
+		quadratic := l.Ridge / l.Unit
+		price := math.Abs(l.gradient(t)) / (1 - l.Ridge + quadratic*math.Abs(t.Value))
+		l.kinks, l.ridges = append(l.kinks, price*(1-l.Ridge)), append(l.ridges, price*quadratic)
+		l.byFeature[t.Feature] = append(l.byFeature[t.Feature], k)
+		places := t.Cells
+		if places == nil {
+			places = []int{cells}
+		}
+		for _, g := range places {
+			share := square / weight / (weight + l.ridges[k])
+			l.loads[g][t.Feature] += share
+			l.load[g] += share
+		}
+	}
+}
+
+func (f *Fit) cellsOf(t Term) []int {
+	if t.Cells == nil {
+		return f.everyCell()
+	}
+	return t.Cells
+}
+
+// gradient is minus the summed loss's, in a term's coefficient.
+func (l *Lasso) gradient(t Term) (sum float64) {
+	cells, part := t.Cells, []float64{0}
+	if cells == nil {
+		cells = []int{design.All}
+	}
+	for _, g := range cells {
+		lo, hi := l.X.Span(g)
+		l.X.MulT(g, []int{t.Feature}, l.score[lo:hi], part)
+		sum += part[0]
+	}
+	return sum
+}
+
+// holds reports whether term a's block holds term b's.
+func (l *Lasso) holds(a, b int) bool {
+	outer, inner := l.Terms[a].Cells, l.Terms[b].Cells
+	lacks := func(g int) bool {
+		_, found := slices.BinarySearch(outer, g)
+		return !found
+	}
+	return a <= b && (outer == nil || inner != nil && !slices.ContainsFunc(inner, lacks))
+}
+
+// A place is where a term stands among its feature's.
+type place struct {
+	// cells lists those where the feature's effect is total: the term's value, and those of the terms that hold it.
+	cells []int
+	total float64
+	// parent is the least of those terms, or -1.
+	parent int
+	// spread is the rows that inform the term over those of cells. It is above 1 where another grouping's terms cross it.
+	spread float64
+}
+
+func (l *Lasso) place(k int) place {
+	p := place{parent: -1}
+	inner, crossing := map[int]bool{}, map[int]bool{}
+	for _, other := range l.byFeature[l.Terms[k].Feature] {
+		switch {
+		case other == k:
+			p.total += l.Terms[k].Value
+		case l.holds(other, k):
+			p.total, p.parent = p.total+l.Terms[other].Value, other
+		case l.holds(k, other):
+			mark(inner, l.Terms[other].Cells)
+		case len(l.Terms[k].Cells) > 1:
+			mark(crossing, l.Terms[other].Cells)
+		}
+	}
+	var informing, own float64
+	for _, g := range l.cellsOf(l.Terms[k]) {
+		if inner[g] || l.X.Shares[g] == 0 {
+			continue
+		}
+		informing += l.X.Shares[g]
+		if !crossing[g] {
+			p.cells, own = append(p.cells, g), own+l.X.Shares[g]
+		}
+	}
+	p.spread = informing / own
+	return p
+}
+
+func mark(set map[int]bool, cells []int) {
+	for _, g := range cells {
+		set[g] = true
+	}
+}
+
+// selected reports whether feature j has an effect throughout a term's block.
+func (l *Lasso) selected(t Term, j int) bool {
+	return l.loads[l.X.Groups()][j] > 0 || t.Cells != nil && l.loads[t.Cells[0]][j] > 0
+}
+
+// leastLeft bounds the correction for a model that all but interpolates its rows.
+const leastLeft = 0.1
+
+// left returns the share of a change along the target that the other terms leave in the residuals. It is the
+// degrees-of-freedom adjustment of Bellec and Zhang (2022), for the terms that are not in the basis.
+func (l *Lasso) left(t *target) float64 {
+	others := func(g int) float64 {
+		load := l.load[g]
+		for _, j := range t.taken {
+			load -= l.loads[g][j]
+		}
+		return load
+	}
+	absorbed := others(l.X.Groups())
+	t.eachCell(func(g, from, to int) {
+		absorbed += others(g) * kernel.Dot(t.u[from:to], t.u[from:to]) / t.length
+	})
+	return max(1-absorbed, leastLeft)
+}

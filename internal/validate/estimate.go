@@ -1,0 +1,106 @@
+package validate
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"example.com/riata/internal/kernel"
+	"example.com/riata/internal/model"
+)
+
+// An estimate is a statistic with each row's influence on it. The influences add up to 0, and their squares to its
+// variance: this is the infinitesimal jackknife. They are nil for a constant.
+type estimate struct {
+	value     float64
+	influence []float64
+}
+
+// none is the estimate that the rows cannot give.
+var none = estimate{value: math.NaN()}
+
+func (e estimate) finite() bool { return e.value-e.value == 0 }
+
+// mean returns the weighted mean of a value of each row.
+func (r *Rows) mean(of func(i int) float64) estimate {
+	e := estimate{influence: make([]float64, len(r.shares))}
+	for i := range e.influence {
+		e.influence[i] = of(i)
+	}
+	e.value = kernel.Dot(e.influence, r.shares)
+	floats.AddConst(-e.value, e.influence)
+	kernel.Mul(e.influence, r.shares, e.influence)
+	return e
+}
+
+// through returns a function of the estimate, given its value and its slope there.
+func (e estimate) through(value, slope float64) estimate {
+	return estimate{value, floats.ScaleTo(make([]float64, len(e.influence)), slope, e.influence)}
+}
+
+func (e estimate) less(other estimate) estimate {
+	difference := estimate{e.value - other.value, slices.Clone(e.influence)}
+	kernel.Axpy(-1, other.influence, difference.influence)
+	return difference
+}
+
+// A scale is one on which an estimate is nearly normal, and has no bounds. slope is that of to.
+type scale struct{ to, from, slope func(float64) float64 }
+
+var (
+	plain = scale{
+		func(v float64) float64 { return v }, func(v float64) float64 { return v }, func(float64) float64 { return 1 },
+	}
+	positive = scale{math.Log, math.Exp, func(v float64) float64 { return 1 / v }}
+	belowOne = scale{
+		func(v float64) float64 { return -math.Log(1 - v) }, func(v float64) float64 { return 1 - math.Exp(-v) }, func(v float64) float64 { return 1 / (1 - v) },
+	}
+	share = scale{
+		func(v float64) float64 { return math.Log(v / (1 - v)) }, func(v float64) float64 { return 1 / (1 + math.Exp(-v)) },
+		func(v float64) float64 { return 1 / (v * (1 - v)) },
+	}
+)
+
+// around returns the interval of a value with the given margin of error, or nil if it has none or lies at a bound.
+func (s scale) around(value, margin float64) *model.Interval {
+	centre, reach := s.to(value), margin*s.slope(value)
+	interval := &model.Interval{Lower: s.from(centre - reach), Upper: s.from(centre + reach)}
+	if width := interval.Upper - interval.Lower; !(width > 0) || math.IsInf(width+centre, 0) {
+		return nil
+	}
+	return interval
+}
+
+// interval is Student's, over the rows or their clusters. It is nil if they are too few.
+func (r *Rows) interval(e estimate, s scale) *model.Interval {
+	var variance, units float64
+	if r.Clusters == nil {
+		for i, v := range e.influence {
+			variance, units = variance+v*v/r.copies[i], units+r.copies[i]
+		}
+	} else {
+		places, sums := map[int32]int{}, []float64{}
+		for i, v := range e.influence {
+			if _, seen := places[r.Clusters[i]]; !seen {
+				places[r.Clusters[i]], sums = len(sums), append(sums, 0)
+			}
+			sums[places[r.Clusters[i]]] += v
+		}
+		variance, units = kernel.Dot(sums, sums), float64(len(sums))
+	}
+	if units < model.FewestRows {
+		return nil
+	}
+	return s.around(e.value, quantile(units-1)*math.Sqrt(variance*units/(units-1)))
+}
+
+// quantile is the standard errors that an interval reaches to either side, with so many degrees of freedom.
+func quantile(freedom float64) float64 {
+	const normal = 1e4 // the two then agree to four digits
+	if freedom > normal {
+		return distuv.UnitNormal.Quantile((1 + model.Confidence) / 2)
+	}
+	return distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile((1 + model.Confidence) / 2)
+}

@@ -1,0 +1,149 @@
+// Package validate judges predictions against outcomes: discrimination, calibration and residuals, with intervals.
+// A fit's own folds and a table of new rows go through it alike.
+package validate
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/riata/internal/each"
+	"example.com/riata/internal/family"
+	"example.com/riata/internal/model"
+	"example.com/riata/internal/outcome"
+	"example.com/riata/internal/score"
+)
+
+// Rows holds outcomes and their predictions, in any order. A row of weight 0 takes no part.
+type Rows struct {
+	Family                   *outcome.Family
+	Ties                     family.Ties
+	Y, Event, Entry, Weights []float64
+	// Sets numbers the baseline hazards or the matched sets, within which alone a relative family compares rows.
+	// Clusters numbers the independent units, and Cells the combinations of groups. The last two may be nil.
+	Sets, Clusters, Cells []int32
+
+	// Link holds each class's linear predictor, with the offset, or the only one. Null, which may be nil, is the baseline's.
+	Link, Null [][]float64
+	// Risk is the predicted chance of an event by Time, or NaN. It is nil unless the outcome is a time with no late entry.
+	Risk []float64
+	Time float64
+
+	// copies is as Copies gives it, and shares holds the weights over their sum.
+	copies, shares []float64
+}
+
+// NewRows returns a response's rows, which have yet to be predicted.
+func NewRows(r *outcome.Response) *Rows {
+	rows := &Rows{Family: r.Family, Ties: r.Ties, Y: r.Y, Event: r.Event, Entry: r.Entry, Weights: r.Weights}
+	if r.Family.Relative() {
+		rows.Sets = r.StratumOfRows()
+	}
+	return rows
+}
+
+// A Group lists the rows of one of a model's groups.
+type Group struct {
+	Name string
+	Rows []int
+}
+
+// Copies returns how many independent rows each stands for: its weight if all are whole numbers, and otherwise 1. The
+// trials of one row are not taken to be independent.
+func Copies(f *outcome.Family, weights []float64) []float64 {
+	copies := slices.Clone(weights)
+	if f.Shares || !family.AreCounts(weights) {
+		for i, w := range weights {
+			copies[i] = min(1, math.Ceil(w))
+		}
+	}
+	return copies
+}
+
+// Validate scores all the rows, and each group's.
+func (r *Rows) Validate(groups []Group) *model.Validation {
+	r.copies = Copies(r.Family, r.Weights)
+	all := r.pick(indices(len(r.Y)))
+	v := &model.Validation{Overall: all.scores(""), Calibration: all.bins()}
+	if r.Family.Survival {
+		v.Survival = all.thirds()
+	}
+	if v.Overall.Get(model.MeasureBrier) != nil {
+		v.Time = r.Time
+	}
+	if r.Family.Labelled || r.Family.Shares {
+		v.ROC = all.roc()
+	}
+	for _, g := range groups {
+		if own := r.pick(g.Rows); len(own.Y) > 0 {
+			v.Groups = append(v.Groups, own.scores(g.Name))
+		}
+	}
+	return v
+}
+
+func indices(count int) []int {
+	all := make([]int, count)
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}
+
+// pick returns those of the given rows that take part.
+func (r *Rows) pick(rows []int) *Rows {
+	rows = slices.DeleteFunc(slices.Clone(rows), func(i int) bool { return r.Weights[i] == 0 })
+	byClass := func(links [][]float64) (picked [][]float64) {
+		for _, link := range links {
+			picked = append(picked, each.Pick(link, rows))
+		}
+		return picked
+	}
+	p := &Rows{
+		Family: r.Family, Ties: r.Ties, Y: each.Pick(r.Y, rows), Event: each.Pick(r.Event, rows), Entry: each.Pick(r.Entry, rows),
+		Weights: each.Pick(r.Weights, rows), Sets: each.Pick(r.Sets, rows), Clusters: each.Pick(r.Clusters, rows), Cells: each.Pick(r.Cells, rows),
+		Link: byClass(r.Link), Null: byClass(r.Null), Risk: each.Pick(r.Risk, rows), Time: r.Time, copies: each.Pick(r.copies, rows),
+	}
+	p.shares = floats.ScaleTo(make([]float64, len(rows)), 1/floats.Sum(p.Weights), p.Weights)
+	return p
+}
+
+// outcome returns the rows as one group, with no offset.
+func (r *Rows) outcome() *score.Outcome {
+	return &score.Outcome{Y: r.Y, Event: r.Event, Entry: r.Entry, Weights: r.Weights, Starts: []int{0, len(r.Y)}}
+}
+
+// loss returns the family's mean loss of a link.
+func (r *Rows) loss() family.Loss {
+	response := outcome.Response{Outcome: *r.outcome(), Family: r.Family, Ties: r.Ties, Strata: r.Sets}
+	return response.Loss(r.shares)
+}
+
+// bySet lists the rows of each set, or all rows if there are no sets.
+func (r *Rows) bySet() (sets [][]int) {
+	if r.Sets == nil {
+		return [][]int{indices(len(r.Y))}
+	}
+	s := family.NewStrata(r.Sets, []int{0, len(r.Sets)})
+	for k := range s.Codes {
+		sets = append(sets, s.Rows[s.Starts[k]:s.Starts[k+1]])
+	}
+	return sets
+}
+
+func (r *Rows) scores(group string) model.Scores {
+	s := model.Scores{Group: group, Rows: len(r.Y), Events: int(floats.Sum(r.Event)), Measures: []model.Measure{}}
+	for _, m := range r.measures() {
+		own := m.of(r.Link)
+		if !own.finite() {
+			continue
+		}
+		found := model.Measure{Name: m.name, Value: own.value, Interval: r.interval(own, m.scale)}
+		if null := m.baseline(); null.finite() {
+			found.Baseline, found.Gain = &null.value, r.interval(own.less(null), plain)
+		}
+		s.Measures = append(s.Measures, found)
+	}
+	return s
+}
