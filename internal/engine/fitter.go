@@ -12,7 +12,6 @@ import (
 	"example.com/riata/internal/model"
 	"example.com/riata/internal/outcome"
 	"example.com/riata/internal/spec"
-	"example.com/riata/internal/tune"
 )
 
 // A Sample is what a backend tells of its rows, before anything is solved. Its groups are the backend's,
@@ -67,8 +66,8 @@ type Fitter struct {
 	// KeptTaus lists those whose own best a search must find, even if they are beaten.
 	KeptTaus []float64
 
-	// searched holds each group's score at every setting of the last search, if they were kept.
-	searched *tune.Table
+	// searched holds what the searches remember of their paths.
+	searched map[pathKey]*history
 	// tauSets holds the set of taus that each number stands for, where the groupings' differ.
 	tauSets map[float64][]coef.Float
 	// radii holds the caller's radius for each block, and is nil where none were given.

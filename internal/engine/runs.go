@@ -45,6 +45,8 @@ type Run struct {
 	Tau     float64
 	Lambdas []float64
 	Start   *solve.Solution
+	// Slack is that of solve.Settings. A runner may ignore it.
+	Slack float64
 	// Relaxations, if not nil, starts with 0 and asks for a relaxed fit at each of the others.
 	Relaxations []float64
 	// Radii, if not nil, selects the constrained form, with a radius for each block.

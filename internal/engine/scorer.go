@@ -2,7 +2,7 @@ package engine
 
 import (
 	"context"
-	"math"
+	"maps"
 	"slices"
 
 	"example.com/riata/internal/design"
@@ -12,91 +12,113 @@ import (
 	"example.com/riata/internal/tune"
 )
 
-// mostGroupsKept bounds the groups whose scores are kept at every setting of a search, which takes about 12 KB for
-// each. With more, the chosen setting is solved again in each fold.
-const mostGroupsKept = 4096
-
 // A foldScorer solves a search's tasks by runs.
 type foldScorer struct {
 	tune.Table
 	runner ByRuns
 	fitter *Fitter
-	// byGroup says that each group's score is kept.
-	byGroup bool
-	starts  []warmStarts // by tau and fold
-}
-
-// warmStarts holds a fold's last solution, and its best so far.
-type warmStarts struct {
-	last, best *solve.Solution
-	loss       float64
-}
-
-// nearest returns the one to start from for a lambda.
-func (w *warmStarts) nearest(lambda float64) *solve.Solution {
-	if w.last != nil && math.Abs(math.Log(w.best.Lambda/lambda)) < math.Abs(math.Log(w.last.Lambda/lambda)) {
-		return w.best
-	}
-	return w.last
 }
 
 // Scorer implements Backend.
 func (b ByRuns) Scorer(f *Fitter, grid tune.Grid) tune.Scorer {
-	s := &foldScorer{runner: b, fitter: f, starts: make([]warmStarts, len(grid.Taus)*f.Folds)}
-	s.Table = tune.Table{Grid: grid, Folds: f.Folds, Rows: f.Base.Rows, Solve: s.solve, Eager: !b.local()}
-	// The pairs of an AUC span groups, so its whole is not the sum of theirs.
-	s.byGroup = b.local() && len(f.Present) > 1 && len(f.Present) <= mostGroupsKept && f.Options.Score != outcome.AUC && grid.Taus[0] != Baseline
-	if s.byGroup {
-		f.searched = &s.Table
+	searched := map[pathKey]*history{} // a new map, since a copy of the fitter may share the old one
+	maps.Copy(searched, f.searched)
+	for _, tau := range grid.Taus {
+		for fold := range f.Folds {
+			searched[pathKey{tau, fold}] = &history{}
+		}
 	}
+	f.searched = searched
+	s := &foldScorer{runner: b, fitter: f}
+	s.Table = tune.Table{Grid: grid, Folds: f.Folds, Rows: f.Base.Rows, Solve: s.solve, Eager: !b.local()}
 	return s.Score
 }
 
 func (s *foldScorer) solve(ctx context.Context, tasks []tune.Task) error {
 	runs := make([]Run, len(tasks))
 	for k, task := range tasks {
-		starts := &s.starts[task.Tau*s.Folds+task.Fold]
-		runs[k] = Run{Fold: task.Fold, Tau: s.Taus[task.Tau], Lambdas: task.Lambdas, Start: starts.nearest(task.Lambdas[0]), Relaxations: s.Relaxations}
-		runs[k].Emit = func(next Solved) error { return s.record(task, starts, next) }
+		h := s.fitter.searched[pathKey{s.Taus[task.Tau], task.Fold}]
+		runs[k] = Run{Fold: task.Fold, Tau: s.Taus[task.Tau], Lambdas: task.Lambdas, Start: h.nearest(task.Lambdas[0]), Relaxations: s.Relaxations}
+		runs[k].Emit = func(next Solved) error { return s.record(task, h, next) }
+		if s.Coarse && s.Slack > 0 && s.fitter.Base.Options.Tolerance == 0 {
+			runs[k].Slack = foldSlack
+		}
 		s.fitter.Meter.Add(0, len(task.Lambdas))
 	}
 	return s.runner.Solve(ctx, s.fitter, Searching, runs)
 }
 
-func (s *foldScorer) record(task tune.Task, starts *warmStarts, next Solved) error {
-	lambda := task.Lambdas[next.Index]
+// foldSlack is the Slack of a large table's folds. It is about half a step of the path, and was seen to change a
+// score by a ten-thousandth at most.
+const foldSlack = 0.025
+
+// remembered is how many bytes of fits a path keeps: all of a small table's, and a few where groups are many.
+func (s *foldScorer) remembered() int { return 8*s.Rows + 384<<10 }
+
+func (s *foldScorer) record(task tune.Task, h *history, next Solved) error {
+	f, lambda := s.fitter, task.Lambdas[next.Index]
 	if next.Relaxation == 0 {
 		task.Column[lambda] = &tune.Cell{}
 	}
 	cell := task.Column[lambda]
 	var all tune.Score
-	if s.byGroup {
-		groups := make([]tune.Score, len(s.fitter.Present))
-		for k, g := range s.fitter.Present {
-			groups[k] = next.Score(g)
-			all.Add(groups[k])
+	// A runner without the problem is at other sites, which tell only the sum. The pairs of an AUC span groups.
+	if next.Problem != nil && len(f.Present) > 1 && f.Options.Score != outcome.AUC {
+		cell.Groups = append(cell.Groups, f.groupScores(next))
+		for _, score := range cell.Groups[next.Relaxation] {
+			all.Add(score)
 		}
-		cell.Groups = append(cell.Groups, groups)
 	} else {
 		all = next.Score(design.All)
 	}
 	cell.Scores, cell.Missed = append(cell.Scores, all), cell.Missed || !next.Solution.Converged
+	if next.Problem != nil {
+		h.remember(foldFit{lambda, s.Relaxations[next.Relaxation], next.Solution, cell, next.Relaxation}, s.remembered())
+	}
 	if next.Relaxation == 0 {
-		loss := all.Sum
-		if s.Maximize {
-			loss = -loss
-		}
-		if starts.best == nil || loss < starts.loss {
-			starts.best, starts.loss = next.Solution, loss
-		}
-		starts.last = next.Solution
-		s.fitter.Meter.Add(1, 0)
+		h.advance(next.Solution, s.Loss(all.Sum))
+		f.Meter.Add(1, 0)
 	}
 	if done := next.Index + 1; task.Enough != nil && len(cell.Scores) == len(s.Relaxations) && task.Enough(done) {
-		s.fitter.Meter.Add(len(task.Lambdas)-done, 0)
+		f.Meter.Add(len(task.Lambdas)-done, 0)
 		return ErrEnough
 	}
 	return nil
+}
+
+func (f *Fitter) groupScores(s Solved) []tune.Score {
+	scores := make([]tune.Score, len(f.Present))
+	for k, g := range f.Present {
+		scores[k] = s.Score(g)
+	}
+	return scores
+}
+
+// atChoice leaves the fitter only each fold's fit at a choice. It returns the runs that must find those which the
+// search has forgotten, or did not score by group where that is wanted.
+func (f *Fitter) atChoice(c Choice, byGroup bool) (fits []*foldFit, runs []Run) {
+	searched := map[pathKey]*history{}
+	for fold := range f.Folds {
+		key := pathKey{c.Tau, fold}
+		fit, found := f.searched[key].at(c)
+		h := &history{recent: []foldFit{fit}}
+		searched[key], fits = h, append(fits, &h.recent[0])
+		if found && (!byGroup || fit.cell.Groups != nil) {
+			continue
+		}
+		run := c.Run(fold)
+		run.Start = f.searched[key].nearest(c.Lambda)
+		run.Emit = func(s Solved) error {
+			h.recent[0] = foldFit{c.Lambda, c.Relaxation, s.Solution, &tune.Cell{}, 0}
+			if byGroup {
+				h.recent[0].cell.Groups = [][]tune.Score{f.groupScores(s)}
+			}
+			return nil
+		}
+		runs = append(runs, run)
+	}
+	f.searched = searched
+	return fits, runs
 }
 
 // trace solves the chosen curve on all rows, and scores each group at the choice.
@@ -116,40 +138,32 @@ func (b ByRuns) trace(ctx context.Context, f *Fitter, c Choice, r *Result) error
 		r.Errors = []*model.Estimate{new(c.CV.Error)}
 		return b.Solve(ctx, f, Tracing, []Run{whole})
 	}
-	runs, scores := []Run{whole}, make([]tune.Score, len(f.Present)*f.Folds)
-	for fold := range f.Folds {
-		if kept := f.searched; kept != nil {
-			cell := kept.Column(slices.Index(kept.Taus, c.Tau), fold)[c.Lambda]
-			for k, score := range cell.Groups[slices.Index(kept.Relaxations, c.Relaxation)] {
-				scores[k*f.Folds+fold] = score
-			}
-			continue
-		}
-		run := c.Run(fold)
-		run.Emit = func(s Solved) error {
-			for k, g := range f.Present {
-				scores[k*f.Folds+fold] = s.Score(g)
-			}
-			return nil
-		}
-		runs = append(runs, run)
+	fits, runs := f.atChoice(c, true)
+	for k := 0; k < len(runs) && !b.local(); k++ {
+		runs[k].Start = nil // sites hold only their own parts of it
 	}
-	f.searched = nil
-	err := b.Solve(ctx, f, Tracing, runs)
+	if err := b.Solve(ctx, f, Tracing, append([]Run{whole}, runs...)); err != nil {
+		return err
+	}
+	scores := make([]tune.Score, len(f.Present)*f.Folds)
+	for fold, fit := range fits {
+		for k, score := range fit.cell.Groups[fit.index] {
+			scores[k*f.Folds+fold] = score
+		}
+	}
 	r.Errors = f.Errors(scores)
-	return err
+	return nil
 }
 
 // FoldSolutions returns, for each fold, the solution at a cross-validated choice on the rows outside it. Each is on the
 // scale of that fold's Split.
-func (b ByRuns) FoldSolutions(ctx context.Context, f *Fitter, c Choice) ([]*solve.Solution, error) {
-	solutions, runs := make([]*solve.Solution, f.Folds), make([]Run, f.Folds)
-	for fold := range runs {
-		runs[fold] = c.Run(fold)
-		runs[fold].Emit = func(s Solved) error {
-			solutions[fold] = s.Solution
-			return nil
-		}
+func (b ByRuns) FoldSolutions(ctx context.Context, f *Fitter, c Choice) (solutions []*solve.Solution, err error) {
+	fits, runs := f.atChoice(c, false)
+	if runs != nil {
+		err = b.Solve(ctx, f, Tracing, runs)
 	}
-	return solutions, b.Solve(ctx, f, Tracing, runs)
+	for _, fit := range fits {
+		solutions = append(solutions, fit.solution)
+	}
+	return solutions, err
 }

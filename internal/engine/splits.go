@@ -50,7 +50,7 @@ func (get Splits) Solve(ctx context.Context, f *Fitter, stage Stage, runs []Run)
 		var together []solve.Run
 		for _, r := range companies[k] {
 			s, t := get(r.Fold), f.Task(threads)
-			t.Stage, t.Tau, t.Radii, t.Start = stage, r.Tau, r.Radii, r.Start
+			t.Stage, t.Tau, t.Radii, t.Start, t.Slack = stage, r.Tau, r.Radii, r.Start, r.Slack
 			problem := s.Problem(f, r.Tau)
 			emit := s.emitter(ctx, f, problem, r, t)
 			var err error

@@ -94,7 +94,7 @@ func (f *Fitter) SearchTaus(ctx context.Context, b Backend, taus []float64) (*mo
 		if err != nil {
 			return nil, err
 		}
-		curves, f.searched = append(curves, more...), nil // the choice may lie in an earlier search
+		curves = append(curves, more...)
 	}
 	for k := range curves {
 		curves[k].Taus = f.TausAt(float64(curves[k].Tau))

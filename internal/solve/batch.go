@@ -33,6 +33,8 @@ func (s *solver) goal(lambda, tolerance float64) goal {
 		loosest  = 0.01 // share of lambda, or 10 tolerances, however small the penalty is
 		tightest = 1e-15
 		patience = 50
+		// Engines use this share of any slack. The rest is for the variables that a forecast missed.
+		slackForEngines = 0.3
 		// A gap of second order is the square of the coefficients' error, so it must shrink as the tolerance
 		// squared. At the default, it is a fiftieth of the tolerance.
 		squaredScale, largestShare = 2000, 0.1
@@ -47,6 +49,7 @@ func (s *solver) goal(lambda, tolerance float64) goal {
 	if s.dual == nil { // the certificate is the violation, and the objective is off by its square
 		g.budget, g.ceiling = math.Inf(1), min(lambda*min(50*tolerance, loosest), tolerance*s.checker.nullGradient/safety)
 	}
+	g.floor = max(g.floor, s.settings.Slack*slackForEngines*lambda)
 	return g
 }
 

@@ -48,7 +48,11 @@ type finding struct {
 }
 
 // A certificate is a point's objective, and its gap as a Solution reports it.
-type certificate struct{ loss, objective, gap float64 }
+type certificate struct {
+	loss, objective, gap float64
+	// withinSlack says that Settings.Slack accepts the point, whatever its gap.
+	withinSlack bool
+}
 
 func newChecker(m *model, free *workingSet, tolerance float64, spare []float64) *checker {
 	c := &checker{model: m, query: design.Query{X: m.x, Resid: resize(spare, m.x.Rows*lanes)}, w: make([]float64, m.x.Rows)}
@@ -144,7 +148,7 @@ func (c *checker) found() [][]variable {
 }
 
 // certify completes the certificates of the points whose dual points the last pass was for.
-func (c *checker) certify(points []*point) []certificate {
+func (c *checker) certify(points []*point, slack float64) []certificate {
 	for lane, p := range points {
 		ratio, outside, conjugate := 1.0, 0.0, 0.0
 		for t := range c.findings {
@@ -153,6 +157,7 @@ func (c *checker) certify(points []*point) []certificate {
 		}
 		cert := &c.certificates[lane]
 		cert.gap = c.gap(cert.objective+p.lambda*conjugate, p, 1/ratio)
+		cert.withinSlack = p.settled && c.ridge == 0 && ratio < 1+slack
 		if math.IsInf(cert.gap, 1) {
 			cert.gap = max(c.violation(c.set, p), p.lambda*outside) / c.nullGradient
 		}

@@ -133,6 +133,9 @@ func (d *descent) solve(ctx context.Context, set *workingSet, points []*point, g
 		finished = last <= 1 || sweeps == budget && budget < sweepsPerRound || stalled > goals[0].patience
 		if finished || limit <= 0 {
 			d.effort = points[0].iterations
+			for _, p := range points {
+				p.settled = last <= 1
+			}
 			return finished, nil
 		}
 	}

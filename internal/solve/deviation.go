@@ -150,6 +150,10 @@ func (d *deviation) widen(columns [][]float64, first int) {
 // to pull how much its shift lowers the common slopes.
 func (d *deviation) solve(lambda, slack float64, refine bool, pull []float64) {
 	a, s := d.arrow, d.scratch
+	if d.size == 1 && len(d.active.members) == 1 && d.l1[0] == 0 && d.l2[0] == 0 && d.rows[0][0] > leastDiagonal {
+		d.solveLevel(pull)
+		return
+	}
 	d.load(a.at.coef, a.centre.coef)
 	d.loadSlopes(a.centre.slopes, a.scale)
 	s.values = resize(s.values, d.size)
@@ -179,6 +183,16 @@ func (d *deviation) solve(lambda, slack float64, refine bool, pull []float64) {
 	}
 	s.view = view
 	kernel.Combine(view[:count], 0, values, pull)
+}
+
+// solveLevel is solve for a group whose one variable is unpenalised, as most of many small groups' are.
+func (d *deviation) solveLevel(pull []float64) {
+	a, k, border := d.arrow, d.variables[0], d.border.rows[0][:len(pull)]
+	slope := a.centre.slopes[k]/a.scale - kernel.Dot(border, a.commons.shift)
+	coef := a.centre.coef[k] + slope/d.rows[0][0]
+	a.at.coef[k], d.coef[0], d.shift[0], d.gram.slopes[0] = coef, coef, coef-a.centre.coef[k], slope
+	d.model, d.worst, d.moved = 0, 0, true // product is out of date
+	kernel.Axpy(d.shift[0], border, pull)
 }
 
 // applyShift brings product up to date. That costs a row for each coefficient that others have moved.

@@ -190,11 +190,12 @@ func (n *newton) meetsGoal(t *task) bool {
 		t.lowest, t.stalled = c.objective, 0
 	}
 	const refinements = 5 // under squared loss, further steps only redraw the rounding
+	t.settled = t.worst <= t.goal.violation(c.lambda*n.set.penalty(c.coef))
 	if t.stalled > t.goal.patience || n.traits.Quadratic && t.stalled > refinements {
 		n.frozen = false
 		return true
 	}
-	return t.worst <= t.goal.violation(c.lambda*n.set.penalty(c.coef)) || t.iterations >= t.goal.iterations
+	return t.settled || t.iterations >= t.goal.iterations
 }
 
 // solveModel moves a task's coefficients to the solution of its model.
@@ -237,7 +238,7 @@ func (n *newton) accept(tasks []*task, step int) {
 	}
 	n.checkOutsiders(tasks)
 	for _, t := range tasks {
-		t.finished = t.solved || t.iterations >= t.goal.iterations
+		t.settled, t.finished = t.solved, t.solved || t.iterations >= t.goal.iterations
 	}
 	n.fresh = false
 }

@@ -53,7 +53,7 @@ func (s *solver) proposeNull(ctx context.Context) error {
 		floor = max(floor, nearlyExact*min(1, atZero, cmp.Or(math.Abs(saturated), 1)))
 	}
 	c.nullObjective, s.exact = max(objective-saturated, floor), objective-saturated <= floor
-	s.nullResid, s.nullCertificate = append(s.nullResid, resid...), certificate{loss, objective, c.gap(objective, s.null, 1)}
+	s.nullResid, s.nullCertificate = append(s.nullResid, resid...), certificate{loss: loss, objective: objective, gap: c.gap(objective, s.null, 1)}
 
 	s.peaks = make([]peak, s.x.Tasks())
 	noise := gradientRounding * sumOfMagnitudes(resid)

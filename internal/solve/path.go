@@ -162,13 +162,13 @@ func (p *path) proposeBatch() stage {
 
 // certifyBatch emits the batch if every gap is small enough, and otherwise solves again those that failed.
 func (p *path) certifyBatch(ctx context.Context) (stage, error) {
-	certificates, enough := p.checker.certify(p.points), p.settings.Tolerance
+	certificates, enough := p.checker.certify(p.points, p.settings.Slack), p.settings.Tolerance
 	if p.ridge > 0 {
 		enough /= ridgeTightening
 	}
 	var failed []*point
 	for i, at := range p.points {
-		if p.batch[i].index >= 0 && certificates[i].gap > enough && at.iterations < p.settings.MaxIterations {
+		if p.batch[i].index >= 0 && certificates[i].gap > enough && !certificates[i].withinSlack && at.iterations < p.settings.MaxIterations {
 			failed = append(failed, at)
 		}
 	}
@@ -218,7 +218,7 @@ func (p *path) solveAtZero(ctx context.Context) error {
 			return err
 		}
 		loss := p.evaluate(at.eta, c.w)
-		if err := p.emit(index, at, certificate{loss, loss + p.set.levelTerm(at.coef), c.violation(p.set, at) / c.nullGradient}); err != nil {
+		if err := p.emit(index, at, certificate{loss: loss, objective: loss + p.set.levelTerm(at.coef), gap: c.violation(p.set, at) / c.nullGradient}); err != nil {
 			return err
 		}
 	}

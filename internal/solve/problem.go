@@ -61,6 +61,8 @@ func Factor(factors []float64, j int) float64 {
 type Settings struct {
 	// Tolerance bounds each Solution's Gap.
 	Tolerance float64
+	// Slack, if positive, also accepts a solution that is exact for penalty weights within this share of the true ones.
+	Slack float64
 	// MaxIterations bounds the passes over the working set for each lambda.
 	MaxIterations int
 	Threads       int
@@ -93,6 +95,6 @@ type Solution struct {
 	// of the optimality conditions over the largest null gradient.
 	Gap        float64
 	Iterations int
-	// Converged reports whether Gap is within the tolerance.
+	// Converged reports whether the solution is within the tolerance, or the slack.
 	Converged bool
 }

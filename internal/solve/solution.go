@@ -18,7 +18,7 @@ func (s *solver) solution(p *point, c certificate) (*Solution, []float64) {
 	s.set.centreLevels(tied.coef)
 	solution := &Solution{
 		Lambda: p.lambda, Loss: c.loss, Objective: c.objective, Gap: c.gap,
-		Iterations: p.iterations, Converged: c.gap <= s.settings.Tolerance,
+		Iterations: p.iterations, Converged: c.gap <= s.settings.Tolerance || c.withinSlack,
 	}
 	blocks, intercepts := s.compress(tied.coef)
 	solution.Common = blocks[0]

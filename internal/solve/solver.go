@@ -76,7 +76,7 @@ func (s *solver) newPoint(lambda float64) *point {
 	if last := len(s.spare) - 1; last >= 0 {
 		p, s.spare = s.spare[last], s.spare[:last]
 	}
-	p.lambda, p.iterations, p.dual = lambda, 0, p.dual[:0]
+	p.lambda, p.iterations, p.settled, p.dual = lambda, 0, false, p.dual[:0]
 	return p
 }
 

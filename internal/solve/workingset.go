@@ -173,6 +173,8 @@ type point struct {
 	lambda     float64
 	coef, eta  []float64
 	iterations int
+	// settled says that an engine met its goal here, so that the non-zeros are optimal on their own.
+	settled bool
 	// dual, unless it is empty, is a dual point for the certificate. loss is then set too, and bound is the
 	// loss's dual at it.
 	dual        []float64

@@ -70,12 +70,12 @@ func (r Rule) Choose(curves []Curve) (curve, index int) {
 	least, anyWhole := math.Inf(1), slices.ContainsFunc(curves, func(c Curve) bool { return c.Folds == 0 })
 	for _, c := range curves {
 		if c.Folds == 0 || !anyWhole {
-			least = min(least, r.loss(c.Mean[r.best(c)]))
+			least = min(least, r.Loss(c.Mean[r.best(c)]))
 		}
 	}
 	curve = -1
 	for k, c := range curves {
-		if c.Folds > 0 && anyWhole || r.loss(c.Mean[r.best(c)]) > least+SameScore*math.Abs(least) {
+		if c.Folds > 0 && anyWhole || r.Loss(c.Mean[r.best(c)]) > least+SameScore*math.Abs(least) {
 			continue
 		}
 		if curve < 0 || c.Tau > curves[curve].Tau || c.Tau == curves[curve].Tau && c.Relaxation < curves[curve].Relaxation {
@@ -84,17 +84,18 @@ func (r Rule) Choose(curves []Curve) (curve, index int) {
 	}
 	chosen := curves[curve]
 	best := r.best(chosen)
-	limit := r.loss(chosen.Mean[best]) + 1e-12*math.Abs(least)
+	limit := r.Loss(chosen.Mean[best]) + 1e-12*math.Abs(least)
 	if r.OneSE {
 		limit += chosen.SE[best]
 	}
-	for r.loss(chosen.Mean[index]) > limit {
+	for r.Loss(chosen.Mean[index]) > limit {
 		index++
 	}
 	return curve, index
 }
 
-func (r Rule) loss(score float64) float64 {
+// Loss returns a score with the sign that makes less better.
+func (r Rule) Loss(score float64) float64 {
 	if r.Maximize {
 		return -score
 	}
@@ -105,7 +106,7 @@ func (r Rule) loss(score float64) float64 {
 func (r Rule) best(c Curve) int {
 	best := 0
 	for i, mean := range c.Mean {
-		if r.loss(mean) < r.loss(c.Mean[best]) {
+		if r.Loss(mean) < r.Loss(c.Mean[best]) {
 			best = i
 		}
 	}
@@ -121,7 +122,7 @@ const Gain, ImprovingSteps = 2e-4, 5
 func (r Rule) improving(c Curve, steps int) bool {
 	last := len(c.Mean) - 1
 	return last > 0 && r.best(c) == last &&
-		r.loss(c.Mean[max(0, last-steps)])-r.loss(c.Mean[last]) > Gain*math.Abs(c.Mean[last])
+		r.Loss(c.Mean[max(0, last-steps)])-r.Loss(c.Mean[last]) > Gain*math.Abs(c.Mean[last])
 }
 
 // A Curve is the cross-validated score along the path of one tau and one relaxation.

@@ -81,7 +81,7 @@ func (t *Table) heat(walkers []*walker, folds int) (running []*walker) {
 // top returns a walker's best score, its relaxation and its lambda.
 func (t *Table) top(r *walker) (score float64, relaxation int, lambda float64) {
 	for k, c := range r.curves {
-		if i := t.best(c); k == 0 || t.loss(c.Mean[i]) < t.loss(score) {
+		if i := t.best(c); k == 0 || t.Loss(c.Mean[i]) < t.Loss(score) {
 			score, relaxation, lambda = c.Mean[i], k, c.Lambdas[i]
 		}
 	}
@@ -95,18 +95,23 @@ func (t *Table) compare(a, b *walker) int {
 	if math.Abs(first-second) <= SameScore*math.Abs(first) {
 		return cmp.Compare(b.tau, a.tau)
 	}
-	return cmp.Compare(t.loss(first), t.loss(second))
+	return cmp.Compare(t.Loss(first), t.Loss(second))
 }
 
 // topScores returns the first folds' scores at a walker's best setting, and each group's in each of them if they were kept.
 func (t *Table) topScores(r *walker, folds int) (byFold, byGroup []Score) {
 	_, relaxation, lambda := t.top(r)
+	grouped := true
 	for _, column := range t.columns[r.tau][:folds] {
 		cell := column[lambda]
 		byFold = append(byFold, cell.Scores[relaxation])
-		if cell.Groups != nil && len(cell.Groups[relaxation]) >= fewestGroups {
+		if cell.Groups != nil {
 			byGroup = append(byGroup, cell.Groups[relaxation]...)
 		}
+		grouped = grouped && cell.Groups != nil && len(cell.Groups[relaxation]) >= fewestGroups
+	}
+	if !grouped {
+		return byFold, nil
 	}
 	return byFold, byGroup
 }
@@ -126,6 +131,9 @@ func (t *Table) beats(ahead, behind *walker, folds int) bool {
 
 // leastLead returns a lower confidence bound on a lead over all folds, from paired scores in the first few.
 func (t *Table) leastLead(ahead, behind []Score, folds int) float64 {
+	if len(ahead) != len(behind) {
+		return math.Inf(-1)
+	}
 	var differences []Score
 	total, squares := 0.0, 0.0
 	for k, s := range behind {
@@ -141,7 +149,7 @@ func (t *Table) leastLead(ahead, behind []Score, folds int) float64 {
 	mean, se := Summarize(differences)
 	se *= math.Sqrt(float64(len(differences)-1) / (units - 1))
 	se *= math.Sqrt(1 - float64(folds)/float64(t.Folds)) // these folds are among those of the final score
-	return t.loss(mean) - distuv.StudentsT{Sigma: 1, Nu: units - 1}.Quantile(confidence)*se
+	return t.Loss(mean) - distuv.StudentsT{Sigma: 1, Nu: units - 1}.Quantile(confidence)*se
 }
 
 // place moves a dropped walker's curves by as much as the other folds moved the leader's score, and no nearer to
@@ -151,7 +159,7 @@ func (t *Table) place(r, leader *walker) {
 	scores, _ := t.topScores(leader, r.curves[0].Folds)
 	partial, _ := Summarize(scores)
 	own, _, _ := t.top(r)
-	shift := t.loss(max(t.loss(whole-partial), t.loss(whole-own)))
+	shift := t.Loss(max(t.Loss(whole-partial), t.Loss(whole-own)))
 	for _, c := range r.curves {
 		floats.AddConst(shift, c.Mean)
 	}

@@ -168,20 +168,20 @@ func (s *search) refinements() (segments []Segment) {
 	}
 	best := Rule{Maximize: s.Maximize}
 	leader, at := best.Choose(s.curves)
-	least := s.loss(s.curves[leader].Mean[at])
+	least := s.Loss(s.curves[leader].Mean[at])
 	for tau := range s.Taus {
 		var between []float64
 		least := least
 		if own := s.of(tau); slices.Contains(s.Kept, s.Taus[tau]) {
 			leader, at := best.Choose(own)
-			least = s.loss(own[leader].Mean[at])
+			least = s.Loss(own[leader].Mean[at])
 		}
 		for _, c := range s.of(tau) {
 			i := s.best(c)
-			if c.Folds > 0 || s.loss(c.Mean[i]) > least+nearBest*math.Abs(least) {
+			if c.Folds > 0 || s.Loss(c.Mean[i]) > least+nearBest*math.Abs(least) {
 				continue
 			}
-			if s.Slack == 0 || s.loss(c.Mean[i])-c.dip(i) < least-s.Slack*math.Abs(least) {
+			if s.Slack == 0 || s.Loss(c.Mean[i])-c.dip(i) < least-s.Slack*math.Abs(least) {
 				between = slices.Concat(between, c.before(i), c.before(i+1))
 			}
 			if s.OneSE {
@@ -221,5 +221,5 @@ const Overfitting = 0.3
 
 func (g *Grid) overfits(c Curve) bool {
 	best := c.Mean[g.best(c)]
-	return g.loss(c.Mean[len(c.Mean)-1])-g.loss(best) > Overfitting*math.Abs(best)
+	return g.Loss(c.Mean[len(c.Mean)-1])-g.Loss(best) > Overfitting*math.Abs(best)
 }

@@ -119,7 +119,7 @@ func (t *Table) ended(curves []Curve, share float64) bool {
 	}
 	risen := each.All(curves, func(c Curve) bool {
 		best, last := t.best(c), len(c.Mean)-1
-		return last-best >= riseSteps && t.loss(c.Mean[last])-t.loss(c.Mean[best]) > share*rise*math.Abs(c.Mean[best])
+		return last-best >= riseSteps && t.Loss(c.Mean[last])-t.Loss(c.Mean[best]) > share*rise*math.Abs(c.Mean[best])
 	})
 	return risen || len(curves[0].Lambdas) > 1 && !t.goesOn(curves, riseSteps)
 }
