@@ -81,8 +81,12 @@ func (s Simulation) validate() error {
 	case !(s.SignalToNoise >= 0) || math.IsInf(s.SignalToNoise, 1):
 		return fmt.Errorf("the signal-to-noise ratio must be finite and at least 0, not %g", s.SignalToNoise)
 	}
-	if outcome.Name(s.Family).Family() == nil {
+	family := outcome.Name(s.Family).Family()
+	if family == nil {
 		return fmt.Errorf("unknown family %q: use one of %s", s.Family, strings.Join(outcome.Names(), ", "))
+	}
+	if !family.Squared && family.Draw == nil {
+		return fmt.Errorf("the %s family cannot be simulated", s.Family)
 	}
 	return nil
 }

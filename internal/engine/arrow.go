@@ -65,6 +65,8 @@ type Task struct {
 	Stage Stage
 	Tau   float64
 	Radii []float64
+	// company, if set, collects the paths that can share their passes over X, for the caller to solve together.
+	company *[]solve.Run
 }
 
 // Task returns the default way to solve, on the given number of threads.
@@ -102,6 +104,10 @@ func (f *Fitter) SolvePath(ctx context.Context, base *solve.Problem, lambdas []f
 	emit = f.withoutShift(emit)
 	if !f.IsArrow() {
 		return f.solveBlocks(ctx, base, lambdas, t.Settings, emit)
+	}
+	if f.l1Solver(t) && t.company != nil {
+		*t.company = append(*t.company, solve.Run{Problem: base, Lambdas: lambdas, Settings: t.Settings, Emit: emit})
+		return nil
 	}
 	if f.l1Solver(t) {
 		return solve.Path(ctx, base, lambdas, t.Settings, emit)

@@ -62,8 +62,9 @@ func (s *foldScorer) record(task tune.Task, h *history, next Solved) error {
 	}
 	cell := task.Column[lambda]
 	var all tune.Score
-	// A runner without the problem is at other sites, which tell only the sum. The pairs of an AUC span groups.
-	if next.Problem != nil && len(f.Present) > 1 && f.Options.Score != outcome.AUC {
+	// A runner without the problem is at other sites, which tell only the sum. An AUC's pairs span groups, as
+	// shared risk sets do.
+	if next.Problem != nil && len(f.Present) > 1 && f.Options.Score != outcome.AUC && !f.Base.SharedStrata {
 		cell.Groups = append(cell.Groups, f.groupScores(next))
 		for _, score := range cell.Groups[next.Relaxation] {
 			all.Add(score)
@@ -78,6 +79,9 @@ func (s *foldScorer) record(task tune.Task, h *history, next Solved) error {
 	if next.Relaxation == 0 {
 		h.advance(next.Solution, s.Loss(all.Sum))
 		f.Meter.Add(1, 0)
+	}
+	if s.Slack > 0 {
+		collectGarbage()
 	}
 	if done := next.Index + 1; task.Enough != nil && len(cell.Scores) == len(s.Relaxations) && task.Enough(done) {
 		f.Meter.Add(len(task.Lambdas)-done, 0)

@@ -144,7 +144,7 @@ func (f *Fitter) Tune(ctx context.Context, b Backend) (*model.CV, error) {
 
 // baseline names the model that a fit must beat, and reports whether a path's first score is its.
 func (f *Fitter) baseline() (name string, first bool) {
-	o, levels := f.Options, len(f.Present) > 1 && (f.Family.Survival || !f.Options.NoIntercept && f.Options.GroupIntercepts != spec.None)
+	o, levels := f.Options, len(f.Present) > 1 && (f.Base.AbsorbsLevels() || !f.Options.NoIntercept && f.Options.GroupIntercepts != spec.None)
 	free := slices.Contains(f.Blocks[0].Factors, 0)
 	switch {
 	case levels && free:
@@ -158,7 +158,7 @@ func (f *Fitter) baseline() (name string, first bool) {
 	}
 	// The first model of a default lasso path is the baseline, unless lambda has erased the levels there. But
 	// the least effect that enters in a fold already ranks its rows.
-	shrunk := levels && !f.Family.Survival && o.GroupIntercepts == spec.Shrunk
+	shrunk := levels && !f.Base.AbsorbsLevels() && o.GroupIntercepts == spec.Shrunk
 	return name, o.Lambdas == nil && spec.IsLasso(o) && o.Ridge < 1 && !shrunk && !o.Score.HigherIsBetter()
 }
 

@@ -44,15 +44,24 @@ func For(threads, tasks int, run func(worker, task int)) {
 func Share(ctx context.Context, threads, tasks int, do func(ctx context.Context, task, threads int) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	each := max(1, Threads(threads)/max(1, tasks))
-	For(threads, tasks, func(_, task int) {
-		if ctx.Err() != nil {
-			return
-		}
-		if err := do(ctx, task, each); err != nil {
-			cancel(err)
-		}
-	})
+	share := func(first, count int) {
+		For(threads, count, func(_, task int) {
+			if ctx.Err() != nil {
+				return
+			}
+			if err := do(ctx, first+task, max(1, Threads(threads)/count)); err != nil {
+				cancel(err)
+			}
+		})
+	}
+	// A few tasks left over from whole rounds would leave threads idle at the end, so they go first, with several each.
+	const fewRounds = 5
+	odd := tasks % Threads(threads)
+	if 2*odd > Threads(threads) || tasks > fewRounds*Threads(threads) {
+		odd = 0
+	}
+	share(0, odd)
+	share(odd, tasks-odd)
 	return context.Cause(ctx)
 }
 

@@ -22,7 +22,7 @@ type arrow struct {
 	commons    gram
 	deviations []deviation
 	reduced    reduced
-	scratch    []scratch // by worker, while newton runs
+	scratch    []scratch // by worker
 	ratios     []float64 // of the others' slopes to their bounds, when they last applied
 	admitted   []bool    // by variable
 
@@ -47,9 +47,9 @@ type arrow struct {
 	offsets []int
 }
 
-// newArrow takes over the memory of spare deviations.
-func newArrow(m *model, s *splitter, spare []deviation) *arrow {
-	a := &arrow{model: m, splitter: s, deviations: resize(spare, m.x.Groups()), w: make([]float64, m.x.Rows)}
+// newArrow takes over the memory of an old one.
+func newArrow(m *model, s *splitter, old *leftover) *arrow {
+	a := &arrow{model: m, splitter: s, deviations: resize(old.deviations, m.x.Groups()), scratch: resize(old.workers, m.team.Size()), w: make([]float64, m.x.Rows)}
 	a.commons.panel.Aim(m.x, design.All, nil)
 	a.commons.panel.Team, a.reduced.active.inverse.team = m.team, m.team
 	for run, first := range m.runs[:len(m.runs)-1] {
@@ -75,6 +75,9 @@ func (a *arrow) release() {
 		d.border.release()
 		d.active.inverse.release()
 		d.arrow, d.scratch, d.changes = nil, nil, d.changes[:0]
+	}
+	for w := range a.scratch {
+		a.scratch[w].arena = a.scratch[w].arena[:0]
 	}
 }
 

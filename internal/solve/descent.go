@@ -31,10 +31,10 @@ type descent struct {
 	harmless    float64 // drift, as a share of the linear predictor
 	effort      int     // the sweeps that the last batch took
 	w, roots    []float64
-	*descentScratch
+	descentScratch
 }
 
-// descentScratch is the memory that descent needs only while it runs.
+// descentScratch is descent's working memory.
 type descentScratch struct {
 	coef, z, oldCoef, oldZ []float64 // interleaved
 	resid                  [lanes][]float64
@@ -84,12 +84,7 @@ func (d *descent) solve(ctx context.Context, set *workingSet, points []*point, g
 	if fresh {
 		d.adopt(set)
 	}
-	d.descentScratch = descentScratches.get()
-	defer func() {
-		d.mendPredictors(points)
-		descentScratches.Put(d.descentScratch)
-		d.descentScratch = nil
-	}()
+	defer d.mendPredictors(points)
 	const progress = 0.99 // a round must cut the violation to this share, or it has stalled
 	best, stalled := math.Inf(1), 0
 	excess, overshot := math.Inf(1), false

@@ -11,7 +11,7 @@ import (
 // Several lambdas share both readings. Under squared loss they share the centre too, and one step is exact.
 type newton struct {
 	*arrow
-	*newtonScratch
+	newtonScratch
 
 	frozen    bool    // whether the arrow's curvature is usable
 	fresh     bool    // whether it was taken for this step
@@ -19,10 +19,9 @@ type newton struct {
 	overhead  float64 // the work that stale curvature has cost since it was frozen
 }
 
-// newtonScratch is the memory that newton needs only while it runs.
+// newtonScratch is newton's working memory.
 type newtonScratch struct {
 	tasks   [forecastLane]task
-	workers []scratch
 	secants []secant // by group
 	outside vectors
 }
@@ -70,14 +69,6 @@ func (n *newton) solve(ctx context.Context, set *workingSet, p *point, target go
 // path from the solutions earlier and last, and each model is solved from a prediction by the two before it.
 // Under squared loss, only the final point then needs to hold any values.
 func (n *newton) follow(ctx context.Context, set *workingSet, earlier, last *point, points []*point, goals []goal) error {
-	n.newtonScratch = newtonScratches.get()
-	n.workers = resize(n.workers, n.team.Size())
-	n.scratch = n.workers
-	defer func() {
-		n.absorbChanges() // they lie in the workers' memory
-		newtonScratches.Put(n.newtonScratch)
-		n.newtonScratch, n.scratch = nil, nil
-	}()
 	if set != n.set || n.commons.crowded() { // a set of every variable never changes, and would keep all its slots
 		n.adopt(set)
 	}

@@ -5,8 +5,8 @@ import (
 	"sync"
 )
 
-// A fit solves many paths of much the same size, several at a time. So a path borrows its large working memory only
-// while an engine runs, and leaves the rest to the next path when it ends. No result depends on what was in it.
+// A fit solves many paths of much the same size, several at a time. So a path leaves its memory to the next.
+// No result depends on what was in it.
 
 // A pool is a sync.Pool of one type, whose zero value is ready for use.
 type pool[T any] struct{ sync.Pool }
@@ -18,17 +18,16 @@ func (p *pool[T]) get() *T {
 	return new(T)
 }
 
-var (
-	newtonScratches  pool[newtonScratch]
-	descentScratches pool[descentScratch]
-	leftovers        pool[leftover]
-)
+var leftovers pool[leftover]
 
 // A leftover is the memory that one path leaves to another.
 type leftover struct {
 	points     []*point
 	query      []float64
 	deviations []deviation
+	workers    []scratch
+	newton     newtonScratch
+	descent    descentScratch
 }
 
 // release gives up the solver's memory. It is then unusable, but for its null fit's lambdas.
@@ -39,5 +38,5 @@ func (s *solver) release(points ...*point) {
 			s.spare = append(s.spare, p)
 		}
 	}
-	leftovers.Put(&leftover{s.spare, s.checker.query.Resid, s.newton.deviations})
+	leftovers.Put(&leftover{s.spare, s.checker.query.Resid, s.newton.deviations, s.newton.scratch, s.newton.newtonScratch, s.descent.descentScratch})
 }

@@ -39,6 +39,9 @@ func Path(ctx context.Context, problem *Problem, lambdas []float64, settings Set
 // it. Each emits exactly what it would alone, in order, but different runs may emit at once. All are in
 // memory together, and any other first error stops them all. threads takes the place of the runs' own.
 func Paths(ctx context.Context, runs []Run, threads int) error {
+	if len(runs) == 0 {
+		return nil
+	}
 	paths := make([]*path, len(runs))
 	for k, run := range runs {
 		if !run.Problem.X.SharesStore(runs[0].Problem.X) {

@@ -20,11 +20,7 @@ func (s *solver) solution(p *point, c certificate) (*Solution, []float64) {
 		Lambda: p.lambda, Loss: c.loss, Objective: c.objective, Gap: c.gap,
 		Iterations: p.iterations, Converged: c.gap <= s.settings.Tolerance || c.withinSlack,
 	}
-	blocks, intercepts := s.compress(tied.coef)
-	solution.Common = blocks[0]
-	if s.problem.DeviationWeights != nil {
-		solution.Deviations = blocks[1:]
-	}
+	intercepts := s.compress(tied.coef, solution)
 	s.placeIntercepts(solution, intercepts, tied.eta)
 
 	// A group with no rows is predicted by the common part alone, which a tie may just have moved.
@@ -40,18 +36,13 @@ func (s *solver) solution(p *point, c certificate) (*Solution, []float64) {
 	return solution, tied.eta
 }
 
-// compress returns each block's non-zero features, and its intercept.
-func (s *solver) compress(coef []float64) (blocks []Block, intercepts []float64) {
-	count := 0
-	for _, b := range coef {
-		if b != 0 {
-			count++
-		}
-	}
+// compress gives a solution its non-zero features, and returns each block's intercept.
+func (s *solver) compress(coef []float64, solution *Solution) (intercepts []float64) {
+	count := countNonzeros(coef) - countNonzeros(gathered(coef, s.set.levels, s.byGroup))
 	index, values := make([]int32, count+1), make([]float64, count+1)
-	blocks, intercepts = make([]Block, s.blocks()), make([]float64, s.blocks())
+	intercepts = make([]float64, s.blocks())
 	end := 0
-	for b := range blocks {
+	for b := range intercepts {
 		from, to, first := s.set.starts[b], s.set.starts[b+1], end
 		if to > from && s.set.cols[to-1] == s.ones {
 			to--
@@ -63,9 +54,19 @@ func (s *solver) compress(coef []float64) (blocks []Block, intercepts []float64)
 				end++
 			}
 		}
-		blocks[b] = Block{index[first:end:end], values[first:end:end]}
+		switch block := (Block{index[first:end:end], values[first:end:end]}); {
+		case b == 0:
+			solution.Common = block
+		case end > first:
+			solution.Deviations = resize(solution.Deviations, s.x.Groups())
+			solution.Deviations[b-1] = block
+		}
 	}
-	return blocks, intercepts
+	if solution.Deviations == nil && s.problem.DeviationWeights != nil { // many groups' empty blocks would outweigh the rest
+		s.noDeviations = resize(s.noDeviations, s.x.Groups())
+		solution.Deviations = s.noDeviations
+	}
+	return intercepts
 }
 
 // placeIntercepts turns the blocks' intercepts into those that the Problem has.

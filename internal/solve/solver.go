@@ -43,6 +43,8 @@ type solver struct {
 	// Scratch space.
 	spare  []*point
 	copied point
+	// noDeviations is shared by the solutions that have none.
+	noDeviations []Block
 }
 
 func newSolver(problem *Problem, settings Settings, team *parallel.Team) *solver {
@@ -52,8 +54,8 @@ func newSolver(problem *Problem, settings Settings, team *parallel.Team) *solver
 	s := &solver{model: m, problem: problem, settings: settings, margin: firstMargin, splitter: newSplitter(m), set: m.newWorkingSet(m.variablesUpTo(0))}
 	old := leftovers.get()
 	s.spare, s.checker = old.points, newChecker(m, s.set, settings.Tolerance, old.query)
-	s.newton = &newton{arrow: newArrow(m, s.splitter, old.deviations)}
-	s.descent = descent{model: m, splitter: s.splitter, set: m.newWorkingSet(nil), momentum: leastMomentum}
+	s.newton = &newton{arrow: newArrow(m, s.splitter, old), newtonScratch: old.newton}
+	s.descent = descent{model: m, splitter: s.splitter, set: m.newWorkingSet(nil), momentum: leastMomentum, descentScratch: old.descent}
 	const harmless = 1e-5 // share of the tolerance
 	s.descent.harmless = max(Rounding, harmless*settings.Tolerance)
 	return s

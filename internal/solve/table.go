@@ -15,6 +15,9 @@ var stores [2 * bits.UintSize]pool[vectors]
 // the processor's prefetching needs.
 const smallTable = 1024
 
+// Tables of over largeTable entries are left to the collector. A pool would keep one of every size that they grew through.
+const largeTable = 1 << 15
+
 // storeClass rounds a size up to 2 or 3 times a power of two, and numbers those sizes.
 func storeClass(size int) (class, capacity int) {
 	shift := max(0, bits.Len(uint(size-1))-2)
@@ -33,13 +36,13 @@ func (t *table) enlarge(kept, height, width int) {
 	}
 	stride = (roomFor(max(width, 1), stride) + 7) &^ 7 // whole cache lines
 	// Spare rows save regrowth, but many groups never need a second, and a wide one is dear.
-	const spareRows = 8
+	const spareRows = 4
 	height = max(roomFor(height, len(t.rows)), min(spareRows, smallTable/4/stride))
 	if stride%256 == 0 {
 		stride += 8 // rows a power of two apart would share cache sets
 	}
 	store := new(vectors)
-	if height*stride > smallTable {
+	if height*stride > smallTable && height*stride <= largeTable {
 		class, capacity := storeClass(height * stride)
 		store = stores[class].get()
 		store.all = resize(store.all, capacity)
@@ -55,8 +58,9 @@ func (t *table) enlarge(kept, height, width int) {
 // release gives up a large table's memory, and leaves it empty.
 func (t *table) release() {
 	if t.store != nil && cap(t.store.all) > smallTable {
-		class, _ := storeClass(cap(t.store.all))
-		stores[class].Put(t.store)
+		if class, _ := storeClass(cap(t.store.all)); cap(t.store.all) <= largeTable {
+			stores[class].Put(t.store)
+		}
 		*t = table{}
 	}
 }
@@ -100,12 +104,12 @@ func (s *square) mirror(first int) {
 	}
 }
 
-// roomFor returns a length of at least wanted. It doubles while small, and then grows by half.
+// roomFor returns a length of at least wanted. It doubles while small, and then grows by a quarter.
 func roomFor(wanted, present int) int {
 	if wanted <= present {
 		return present
 	}
-	return max(wanted+wanted/8, present+max(present/2, min(present, 48)))
+	return max(wanted+wanted/8, present+max(present/4, min(present, 32)))
 }
 
 // vectors is reusable storage for a few vectors of one length.
