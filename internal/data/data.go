@@ -104,9 +104,6 @@ func Describe(t *Table, r Roles, used []bool) (*Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.CheckOneGrouping(columns, "a study"); err != nil {
-		return nil, err
-	}
 	d := &Data{Rows: len(used), Roles: r, Notes: notes}
 	column := func(name string) Column { return t.Column(slices.Index(columns, name)) }
 	if err := d.checkTypes(column); err != nil {

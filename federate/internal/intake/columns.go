@@ -37,6 +37,9 @@ func agreeColumns(p *job.Party, headers [][]string) (share, error) {
 			}
 		}
 	}
+	if err := roles.CheckOneGrouping(joined, "a study"); err != nil {
+		return share{}, job.Refuse("%v", err)
+	}
 	features, outcomes, err := roles.Resolve(joined)
 	if err != nil {
 		return share{}, job.Refuse("among all the sites, %v", err)
