@@ -108,10 +108,10 @@ func ExampleStability() {
 	}
 	for _, term := range result.Terms {
 		if term.Stable {
-			fmt.Printf("%+v\n", term.Term)
+			fmt.Printf("%s in %q\n", term.Feature, term.Group)
 		}
 	}
 	// Output:
-	// {Group: Feature:dose}
-	// {Group:Oslo Feature:salt}
+	// dose in ""
+	// salt in "Oslo"
 }

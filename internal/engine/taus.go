@@ -64,13 +64,35 @@ func (f *Fitter) diagonal(crossValidated bool) (sets []float64) {
 	for _, tau := range slices.Concat(candidates...) {
 		taus := make([]coef.Float, len(candidates))
 		for k, own := range candidates {
-			above, _ := slices.BinarySearch(own, tau)
-			taus[k] = own[min(above, len(own)-1)]
+			taus[k] = atLeast(own, tau)
 		}
+		f.order(taus, 0, candidates)
 		sets = append(sets, f.tauOf(taus))
 	}
 	slices.Sort(sets)
 	return slices.Compact(sets)
+}
+
+// atLeast returns the least of the ascending candidates that is not below tau, or else the greatest.
+func atLeast(candidates []coef.Float, tau coef.Float) coef.Float {
+	at, _ := slices.BinarySearch(candidates, tau)
+	return candidates[min(at, len(candidates)-1)]
+}
+
+// order moves the taus around grouping k's, so that no grouping's is below that of the one that it is nested in. The s_b of
+// a block's children add up to at least its own, so an effect that they all share is then never cheaper in them than in it.
+// A grouping whose taus the caller named, or that has no choice, is left out of this.
+func (f *Fitter) order(taus []coef.Float, k int, candidates [][]coef.Float) {
+	chosen := func(g int) bool { return len(candidates[g]) > 1 && f.Options.TausBy[f.Groupings[g].Column] == nil }
+	bound := func(inner int) bool { return f.Groupings[inner].Within != "" && chosen(inner) && chosen(inner-1) }
+	for inner := k; inner > 0 && bound(inner); inner-- {
+		taus[inner-1] = atLeast(candidates[inner-1], min(taus[inner-1], taus[inner]))
+	}
+	for inner := 1; inner < len(taus); inner++ {
+		if bound(inner) {
+			taus[inner] = atLeast(candidates[inner], max(taus[inner-1], taus[inner]))
+		}
+	}
 }
 
 // mostSweeps bounds the visits to each grouping.
@@ -86,7 +108,7 @@ func (f *Fitter) SearchTaus(ctx context.Context, b Backend, taus []float64) (*mo
 	curves, candidates := cv.Curves, f.candidates(true)
 	for turn := range mostSweeps * len(candidates) {
 		k := len(candidates) - 1 - turn%len(candidates) // inner groupings first, so that they give up what an outer one explains
-		untried := f.untried(f.allowed(curves), k, candidates[k])
+		untried := f.untried(f.allowed(curves), k, candidates)
 		if untried == nil {
 			continue
 		}
@@ -115,16 +137,17 @@ func (f *Fitter) Allowed(cv *model.CV) *model.CV {
 	return NewCV(cv.Score, cv.Folds, f.allowed(cv.Curves), f.Options.Select)
 }
 
-// untried returns, ascending, the sets without a curve that differ from the best in grouping k alone.
-func (f *Fitter) untried(curves []tune.Curve, k int, candidates []coef.Float) (sets []float64) {
+// untried returns, ascending, the sets without a curve in which grouping k departs from the best.
+func (f *Fitter) untried(curves []tune.Curve, k int, candidates [][]coef.Float) (sets []float64) {
 	best, _ := rule(f.Options.Score, spec.Best).Choose(curves)
-	taus := slices.Clone(f.TausAt(float64(curves[best].Tau)))
-	for _, candidate := range candidates {
+	for _, candidate := range candidates[k] {
+		taus := slices.Clone(f.TausAt(float64(curves[best].Tau)))
 		taus[k] = candidate
+		f.order(taus, k, candidates)
 		set := f.tauOf(taus)
 		if !slices.ContainsFunc(curves, func(c tune.Curve) bool { return float64(c.Tau) == set }) {
 			sets = append(sets, set)
 		}
 	}
-	return sets
+	return slices.Compact(sets)
 }
