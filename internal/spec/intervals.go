@@ -12,7 +12,7 @@ func (o Options) validateIntervals() error {
 		refuse(o.Blend, "intervals", "intervals are for selected effects, and a blend keeps every feature"),
 		refuse(o.Family.Family().HasClasses(), "intervals", "intervals do not support a multinomial outcome"),
 		refuse(o.Limits != nil, "intervals", "intervals do not support limits on the effects"),
-		refuse(!lasso || o.constrained() || o.Estimator != DataShared, "intervals",
+		refuse(!lasso || o.constrained() || cmp.Or(o.Estimator, DataShared) != DataShared, "intervals",
 			"intervals need the data shared lasso or elastic net, and support no other structure, estimator or constraint"),
 	)
 }
