@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/riata/internal/family"
-	"example.com/riata/internal/data"
 	"example.com/riata/internal/levels"
 	"example.com/riata/internal/model"
 	"example.com/riata/internal/outcome"
@@ -21,6 +20,9 @@ import (
 
 // pilotTolerance keeps the backends' estimates far closer together than the steps of rho's grid.
 const pilotTolerance = 1e-6
+
+// A fit that is its own pilot is repeated until rho changes by this share, which takes far fewer than so many pilots.
+const settledRho, mostExactPilots = 1e-5, 30
 
 // A Pilot is a pooled lasso with random levels, on standardised features.
 type Pilot struct {
@@ -50,7 +52,7 @@ func (f *Fitter) FindLevels(ctx context.Context, b Backend) error {
 		return nil
 	}
 	if f.Groupings != nil || len(f.Columns) > 1 {
-		return &data.InputError{Problem: "rho cannot be estimated for several groupings or classes", Hint: "give it", Setting: "rho"}
+		return f.findSeveralLevels(ctx, b.(ByRuns).Runner.(Splits)(AllRows))
 	}
 	found, err := b.Levels(ctx, f)
 	if err != nil {
@@ -100,11 +102,11 @@ func (f *Fitter) knownLevels() *model.Levels {
 	return nil
 }
 
-// WithRho returns a fitter that has the given rho, if it needs one.
+// WithRho returns a fitter that has the given rho in every grouping, if it needs one.
 func (f *Fitter) WithRho(rho float64) *Fitter {
 	with := *f
 	if f.RandomLevels() {
-		with.Base.Levels = &model.Levels{Rho: rho}
+		with.setLevels(slices.Repeat([]levels.Grouping{{Rho: rho}}, max(1, len(f.Groupings))), 0)
 	}
 	return &with
 }
@@ -148,7 +150,6 @@ func (f *Fitter) LevelSample() levels.Sample {
 
 // Levels implements Backend. A fit with no penalty is its own pilot, and its rho is not rounded.
 func (b ByRuns) Levels(ctx context.Context, f *Fitter) (*Levels, error) {
-	const mostExactPilots, settled = 30, 1e-5
 	s, pilots := f.LevelSample(), levels.Pilots
 	exact := f.radii == nil && slices.Equal(f.Options.Lambdas, []float64{0}) && levels.Affordable(f.Base.Rows, len(f.Present), s.Features)
 	if exact {
@@ -163,7 +164,7 @@ func (b ByRuns) Levels(ctx context.Context, f *Fitter) (*Levels, error) {
 		}
 		before := e.Rho
 		e = s.Estimate(r, exact)
-		if round == pilots || p.Lambda == 0 && math.Abs(e.Rho-before) <= settled*before {
+		if round == pilots || p.Lambda == 0 && math.Abs(e.Rho-before) <= settledRho*before {
 			return foundLevels(s, r, e), nil
 		}
 		p.Lambda = s.Lambda(r, e)
@@ -188,15 +189,22 @@ func (get Splits) Pilot(ctx context.Context, p *Pilot) (r *levels.Residuals, err
 	if p.Family.Squared && math.IsInf(p.Lambda, 1) {
 		return p.aboutMeans(problem), nil
 	}
-	if p.Start != nil {
-		start := *p.Start
-		start.Lambda, settings.Start = p.Lambda, &start // one leap costs less than a path
-	}
+	settings.Start = p.leap()
 	err = solve.Path(ctx, problem, []float64{p.Lambda}, settings, func(_ int, s *solve.Solution, eta []float64) error {
 		p.Start, r = s, p.Residuals(problem, s, eta)
 		return nil
 	})
 	return r, err
+}
+
+// leap returns the last pilot's solution, if any, as a start at this one's lambda. One leap costs less than a path.
+func (p *Pilot) leap() *solve.Solution {
+	if p.Start == nil {
+		return nil
+	}
+	start := *p.Start
+	start.Lambda = p.Lambda
+	return &start
 }
 
 // aboutMeans does without a solver for the first pilot under squared loss, where any levels tell the same.
@@ -218,10 +226,7 @@ func (p *Pilot) aboutMeans(problem *solve.Problem) *levels.Residuals {
 // Residuals sums up the pilot's solution of a problem, given its linear predictor.
 func (p *Pilot) Residuals(problem *solve.Problem, s *solve.Solution, eta []float64) *levels.Residuals {
 	x := problem.X
-	r := &levels.Residuals{
-		Deviance: -2 * problem.Loss.Traits().Saturated, Levels: s.GroupIntercepts,
-		Curvatures: make([]float64, x.Groups()), Slopes: make([]float64, x.Groups()),
-	}
+	r := &levels.Residuals{Deviance: -2 * problem.Loss.Traits().Saturated, Levels: s.GroupIntercepts}
 	resid, curvature := make([]float64, x.Rows), make([]float64, x.Rows)
 	parts := family.Parts(problem.Loss, x.Starts)
 	for g, lo := range parts[:len(parts)-1] {
@@ -229,10 +234,7 @@ func (p *Pilot) Residuals(problem *solve.Problem, s *solve.Solution, eta []float
 		r.Deviance += 2 * problem.Loss.Eval(g, eta[lo:hi], resid[lo:hi])
 		problem.Loss.Curvature(g, eta[lo:hi], curvature[lo:hi])
 	}
-	for g := range x.Groups() {
-		lo, hi := x.Span(g)
-		r.Curvatures[g], r.Slopes[g] = floats.Sum(curvature[lo:hi]), floats.Sum(resid[lo:hi])
-	}
+	r.Curvatures, r.Slopes = sumsByGroup(x.Starts, curvature), sumsByGroup(x.Starts, resid)
 	if p.Lambda == 0 && p.Family.Squared {
 		var features []int
 		for j, factor := range problem.CommonFactors {

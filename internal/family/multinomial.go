@@ -25,16 +25,16 @@ func Multinomial(y []float64, classes int, weights []float64) Dual {
 func (l *multinomial) Traits() Traits { return Traits{Joint: true} }
 
 // odds sets out to e^(eta - top) in a chunk of rows from first on, where top is each row's largest eta, and adds them up by row.
-func (l *multinomial) odds(eta, out []float64, first int, top, sums []float64) {
-	rows := len(l.class)
+func odds(eta, out []float64, classes, first int, top, sums []float64) {
+	rows := len(eta) / classes
 	copy(top, eta[first:])
-	for k := 1; k < l.classes; k++ {
+	for k := 1; k < classes; k++ {
 		for i, value := range eta[k*rows+first:][:len(top)] {
 			top[i] = max(top[i], value)
 		}
 	}
 	clear(sums)
-	for k := range l.classes {
+	for k := range classes {
 		odds := out[k*rows+first:][:len(top)]
 		kernel.MixTo(-1, top, 1, eta[k*rows+first:], odds)
 		kernel.Exp(odds, odds)
@@ -48,7 +48,7 @@ func (l *multinomial) Eval(_ int, eta, resid []float64) (loss float64) {
 	for first := 0; first < rows; first += chunk {
 		size := min(chunk, rows-first)
 		top, sums, factor, weights := tops[:size], totals[:size], factors[:size], l.weights[first:][:size]
-		l.odds(eta, resid, first, top, sums)
+		odds(eta, resid, l.classes, first, top, sums)
 		for i, sum := range sums {
 			factor[i] = -weights[i] / sum
 		}
@@ -66,18 +66,28 @@ func (l *multinomial) Eval(_ int, eta, resid []float64) (loss float64) {
 	return loss
 }
 
-func (l *multinomial) Curvature(_ int, eta, w []float64) {
+// Probabilities sets out to those of each class in each row, given a multinomial linear predictor.
+func Probabilities(eta []float64, classes int, out []float64) {
 	var tops, totals [chunk]float64
-	rows := len(l.class)
+	rows := len(eta) / classes
 	for first := 0; first < rows; first += chunk {
-		size := min(chunk, rows-first)
-		l.odds(eta, w, first, tops[:size], totals[:size])
-		for k := range l.classes {
-			odds := w[k*rows+first:][:size]
-			for i, weight := range l.weights[first:][:size] {
-				p := odds[i] / totals[i]
-				odds[i] = weight * p * (1 - p)
-			}
+		sums := totals[:min(chunk, rows-first)]
+		odds(eta, out, classes, first, tops[:len(sums)], sums)
+		for i, sum := range sums {
+			sums[i] = 1 / sum
+		}
+		for k := range classes {
+			kernel.Mul(sums, out[k*rows+first:], out[k*rows+first:])
+		}
+	}
+}
+
+func (l *multinomial) Curvature(_ int, eta, w []float64) {
+	Probabilities(eta, l.classes, w)
+	for k := range l.classes {
+		own := w[k*len(l.weights):][:len(l.weights)]
+		for i, p := range own {
+			own[i] = l.weights[i] * p * (1 - p)
 		}
 	}
 }
