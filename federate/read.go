@@ -129,7 +129,7 @@ func leaveOutNonFeatures(file *table.File, roles riata.Roles) []riata.Note {
 	// The site may lack any of the roles, so it drops the columns that have one.
 	own := riata.Roles{
 		Outcomes:    matching(roles.Outcomes[0]),
-		Drop:        slices.Concat(matching(roles.Drop...), matching(roles.ID, roles.Group, roles.Weights, roles.Offset, roles.Fold)),
+		Drop:        slices.Concat(matching(roles.Drop...), matching(roles.ID, roles.Group, roles.Weights, roles.Offset, roles.Fold, roles.Event)),
 		Categorical: matching(roles.Categorical...),
 		Reference:   roles.Reference,
 	}

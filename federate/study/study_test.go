@@ -62,7 +62,7 @@ func TestABadStudyFileIsRefusedByName(t *testing.T) {
 		{`"predictions": "south"`, `"predictions": "broker"`, "not a site with data"},
 		{`"id": "patient"`, `"id": ""`, "needs an id column"},
 		{`"folds": 5`, `"folds": 1`, "at least 2 folds"},
-		{`"gaussian"`, `"cox"`, "cox"},
+		{`"id": "patient"`, `"id": "patient", "entry": "start"`, "delayed entry"},
 		{`"deadline_seconds": 30`, `"deadline_seconds": -1`, "deadline"},
 		// Readers take the last of two keys, and a person the first.
 		{`"min_overlap"`, `"Results": {"model": ["south"]}, "min_overlap"`, `"Results" twice`},

@@ -133,13 +133,13 @@ func (s *Study) validateResults() error {
 }
 
 func (s *Study) validateModel() error {
-	switch family := s.Options.Family.Family(); {
+	switch {
 	case len(s.Roles.Outcomes) != 1:
 		return errors.New("a study needs exactly one outcome column")
 	case s.Roles.ID == "" && s.Split == Columns:
 		return errors.New("a column split needs an id column to match rows by")
-	case s.Roles.Event != "" || s.Roles.Entry != "" || family != nil && family.Survival:
-		return errors.New("no protocol fits the cox family across sites")
+	case s.Roles.Entry != "":
+		return errors.New("no protocol fits a cox model with delayed entry across sites")
 	}
 	return s.Options.Validate()
 }

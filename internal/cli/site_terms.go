@@ -84,7 +84,7 @@ func (t terms) columns(forPrediction bool) string {
 	named := [][2]string{{roles.Group, "group"}, {roles.Offset, "offset"}}
 	if !forPrediction {
 		named = slices.Concat([][2]string{{roles.ID, "id"}, {strings.Join(roles.Outcomes, ""), "outcome"}}, named,
-			[][2]string{{roles.Weights, "weights"}, {roles.Fold, "fold"}})
+			[][2]string{{roles.Event, "event"}, {roles.Weights, "weights"}, {roles.Fold, "fold"}})
 	}
 	var list []string
 	for _, column := range named {

@@ -66,7 +66,7 @@ func (l *Local) ownShare(p *job.Party) (share, error) {
 	headers := make([][]string, len(p.Study.Sites))
 	headers[p.Self] = own
 	elsewhere := (p.Self + 1) % len(headers)
-	single := []string{roles.Group, roles.Weights, roles.Offset, roles.Fold}
+	single := []string{roles.Group, roles.Weights, roles.Offset, roles.Fold, roles.Event}
 	wanted := slices.Concat(roles.Outcomes, single, slices.Sorted(maps.Keys(roles.Reference)), roles.Categorical, roles.Drop)
 	for _, pattern := range wanted {
 		if pattern != "" && names.Select(pattern, slices.Concat(own, headers[elsewhere])) == nil {

@@ -23,7 +23,7 @@ type share struct {
 // agreeColumns reads the study's roles against the header of the joined table, just as a fit would.
 func agreeColumns(p *job.Party, headers [][]string) (share, error) {
 	roles := p.Study.Roles
-	withRole := []string{roles.ID, roles.Outcomes[0], roles.Group, roles.Weights, roles.Offset, roles.Fold}
+	withRole := []string{roles.ID, roles.Outcomes[0], roles.Group, roles.Weights, roles.Offset, roles.Fold, roles.Event}
 	var joined []string
 	holder := map[string]int{}
 	for site, header := range headers {
@@ -68,9 +68,12 @@ func agreeColumns(p *job.Party, headers [][]string) (share, error) {
 			withRole[k] = ""
 		}
 	}
-	s.roles = riata.Roles{ID: roles.ID, Group: withRole[2], Weights: withRole[3], Offset: withRole[4], Fold: withRole[5]}
+	s.roles = riata.Roles{ID: roles.ID, Group: withRole[2], Weights: withRole[3], Offset: withRole[4], Fold: withRole[5], Event: withRole[6]}
 	if withRole[1] != "" {
 		s.roles.Outcomes = roles.Outcomes
+	}
+	if roles.Event != "" && (s.roles.Event != "") != (s.roles.Outcomes != nil) {
+		return share{}, job.Refuse("the event column %q must be at the same site as the time %q", roles.Event, roles.Outcomes[0])
 	}
 	s.roles.Literal = roles.Literal
 	if err := s.selectCategorical(roles.Categorical, joined); err != nil {

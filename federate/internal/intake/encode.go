@@ -82,7 +82,7 @@ func (l *Local) learn(s share, rows []int) (*riata.Data, error) {
 		used[i] = true
 	}
 	roles := s.roles
-	roles.ID, roles.Outcomes = "", nil
+	roles.ID, roles.Outcomes, roles.Event = "", nil, ""
 	t := &riata.Table{}
 	position := make(map[string]int, len(l.columns))
 	for k, c := range l.columns {
@@ -105,6 +105,9 @@ func (l *Local) learn(s share, rows []int) (*riata.Data, error) {
 	}
 	for _, name := range s.roles.Outcomes {
 		d.Outcomes = append(d.Outcomes, takeColumn(*l.column(name), rows))
+	}
+	if event := l.column(s.roles.Event); event != nil {
+		d.Event = takeColumn(*event, rows)
 	}
 	return d, nil
 }

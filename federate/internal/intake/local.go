@@ -80,7 +80,7 @@ func (l *Local) restrict(roles riata.Roles, allowed []string) {
 		return
 	}
 	header := l.names()
-	withRole := slices.Concat(roles.Outcomes, []string{roles.Group, roles.Weights, roles.Offset, roles.Fold})
+	withRole := slices.Concat(roles.Outcomes, []string{roles.Group, roles.Weights, roles.Offset, roles.Fold, roles.Event})
 	stays := make([]bool, len(header))
 	for k, name := range header {
 		stays[k] = name == roles.ID || slices.Contains(roles.Drop, name) && !slices.Contains(withRole, name)

@@ -23,6 +23,7 @@ const (
 	openRho          mpc.Purpose = "rho"
 	openCurve        mpc.Purpose = "curve"
 	openSteps        mpc.Purpose = "search steps"
+	openShuffled     mpc.Purpose = "shuffled order"
 	openCoefficients mpc.Purpose = "coefficients"
 	openScales       mpc.Purpose = "scales"
 	openObjective    mpc.Purpose = "objective"
@@ -55,7 +56,8 @@ func newAudience(p *job.Party) audience {
 func (a audience) disclosures() map[mpc.Purpose][]int {
 	allowed := map[mpc.Purpose][]int{
 		openPlan: a.everyone, openPrecision: a.everyone, openPass: a.everyone, openLimit: a.everyone, openSteps: a.everyone,
-		openUnits: a.sites, openPrice: a.sites, openMeans: a.sites, openCoefficients: a.sites, openScales: a.sites,
+		openShuffled: a.everyone,
+		openUnits:    a.sites, openPrice: a.sites, openMeans: a.sites, openCoefficients: a.sites, openScales: a.sites,
 		openLambda: {a.chooser}, openRho: {a.chooser}, openCurve: {a.chooser}, openObjective: {a.chooser},
 		openPredictions: a.recipient,
 	}

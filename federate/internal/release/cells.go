@@ -12,7 +12,8 @@ import (
 
 // checkRows refuses a small table, group, cell or level. It keeps their labels from the other parties, since
 // each describes few rows.
-func checkRows(d *riata.Data, limits study.Limits) error {
+func checkRows(p *job.Party) error {
+	d, limits := p.Data, p.Limits()
 	if err := checkSize(d.Rows, limits); err != nil {
 		return err
 	}
@@ -27,11 +28,25 @@ func checkRows(d *riata.Data, limits study.Limits) error {
 	if err := checkCells(d, limits.MinFoldRows); err != nil {
 		return err
 	}
-	if j := firstRare(d, limits.MinIndicatorRows); j >= 0 {
-		return job.WithFeature(d, j, OverLimit("min-indicator-rows",
-			"%q sets fewer than %d rows apart from all the others", job.ColumnName(d, j), limits.MinIndicatorRows))
+	return checkIndicators(p)
+}
+
+func checkIndicators(p *job.Party) error {
+	least := p.Limits().MinIndicatorRows
+	if j := firstRare(p, least); j >= 0 {
+		return RefuseRare(p, j, p.Self, least)
 	}
 	return nil
+}
+
+// RefuseRare refuses the j-th of the site's Disclosed columns, in the name of the site whose limit it breaks.
+func RefuseRare(p *job.Party, j, site, least int) error {
+	const rare = "%q sets fewer than %d rows apart from all the others"
+	name := Disclosed(p)[j].Source
+	if site != p.Self {
+		return p.RefuseFor(site, OverLimit("min-indicator-rows", "%s's column "+rare, p.Name(p.Self), name, least))
+	}
+	return job.WithFeature(p.Data, j, OverLimit("min-indicator-rows", rare, name, least))
 }
 
 // Respect holds the site's columns to every other site's limit too. In a column split, the coefficient of a
@@ -45,18 +60,17 @@ func Respect(p *job.Party, limits []study.Limits) error {
 		if least <= p.Limits().MinIndicatorRows {
 			continue
 		}
-		if j := firstRare(p.Data, least); j >= 0 {
-			return p.RefuseFor(site, OverLimit("min-indicator-rows",
-				"%s's column %q sets fewer than %d rows apart from all the others", p.Name(p.Self), job.ColumnName(p.Data, j), least))
+		if j := firstRare(p, least); j >= 0 {
+			return RefuseRare(p, j, site, least)
 		}
 	}
 	return nil
 }
 
 // firstRare returns the first column that sets some rows apart, but too few, or -1.
-func firstRare(d *riata.Data, least int) int {
-	return slices.IndexFunc(disclosed(d), func(values []float64) bool {
-		odd := outsiders(values)
+func firstRare(p *job.Party, least int) int {
+	return slices.IndexFunc(Disclosed(p), func(c Exposed) bool {
+		odd := outsiders(c.Values)
 		return odd > 0 && odd < least
 	})
 }
@@ -90,16 +104,6 @@ func checkCells(d *riata.Data, least int) error {
 	}
 	refusal := OverLimit("min-fold-rows", "a fold of %q has fewer than %d rows of a group of %q", d.Fold.Name, least, d.Group.Name)
 	return fmt.Errorf("%w; they are %q and %q", refusal, label, d.Group.Levels[cells[i].group])
-}
-
-// disclosed returns the columns that results bear on, numbered as for job.ColumnName: the features and then,
-// at its site, the outcome, both as it is and less any offset.
-func disclosed(d *riata.Data) [][]float64 {
-	columns := job.OwnColumns(d)
-	if d.Offset != nil && len(d.Outcomes) > 0 {
-		columns = append(columns, d.Outcomes[0].Values)
-	}
-	return columns
 }
 
 // outsiders counts the observed values that differ from the one that most of them share, or all of them

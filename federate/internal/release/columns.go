@@ -32,21 +32,65 @@ type census struct {
 // manyValues is a number of distinct values past which a column is continuous, whatever they are.
 const manyValues = 4096
 
-func takeCensus(d *riata.Data) census {
+// An Exposed column is one that results bear on.
+type Exposed struct {
+	// Name is a feature's, and Source is that of the table's column.
+	Name, Source string
+	// Values has NaN for a missing value.
+	Values []float64
+	// Share is what each bit of a load counts against the column.
+	Share float64
+}
+
+// Disclosed returns the site's features, and then those that it has of the outcome, the status, the weights and the
+// offset. Under squared loss the offset counts as part of a second outcome.
+func Disclosed(p *job.Party) []Exposed {
+	d := p.Data
+	var columns []Exposed
+	for _, v := range d.Encoding {
+		for _, name := range (riata.Encoding{v}).Features() {
+			columns = append(columns, Exposed{name, v.Name, d.Dense[len(columns)], 1})
+		}
+	}
+	add := func(name string, values []float64, share float64) {
+		if values != nil {
+			columns = append(columns, Exposed{name, name, values, share})
+		}
+	}
+	offset := d.Offset
+	for _, outcome := range d.Outcomes {
+		if offset != nil && !outcome.IsText() && p.Study.Options.Family.Family().Squared {
+			add(outcome.Name, job.OwnColumns(d)[len(d.Dense)], outcomeWeight)
+			offset = nil
+		}
+		add(outcome.Name, asNumbers(outcome), outcomeWeight)
+	}
+	add(d.Event.Name, asNumbers(d.Event), outcomeWeight)
+	add(d.Roles.Weights, d.Weights, 1)
+	add(d.Roles.Offset, offset, 1)
+	return columns
+}
+
+// asNumbers gives text as its codes.
+func asNumbers(c riata.Column) []float64 {
+	values := c.Values
+	for _, code := range c.Codes {
+		values = append(values, float64(code))
+	}
+	return values
+}
+
+func takeCensus(p *job.Party) census {
 	var c census
-	features := d.Encoding.Features()
-	for j, values := range disclosed(d) {
-		counts, discrete := tally(values)
+	d := p.Data
+	for _, exposed := range Disclosed(p) {
+		counts, discrete := tally(exposed.Values)
 		c.continuous = c.continuous || !discrete
 		if !discrete || len(counts) < 2 {
 			continue
 		}
-		one := newColumn(job.ColumnName(d, j), counts)
-		if j < len(features) {
-			one.Name = features[j]
-		} else {
-			one.Share = outcomeWeight
-		}
+		one := newColumn(exposed.Source, counts)
+		one.Name, one.Share = exposed.Name, exposed.Share
 		c.discrete = append(c.discrete, one)
 	}
 	if len(d.Group.Levels) > 1 {

@@ -45,7 +45,7 @@ func Look(p *job.Party) (Standing, error) {
 		s.Bits, s.Poorest = min(left.Columns, left.Groups), poorest
 		s.Coefficients = affordable(p.Study, p.Self, s.Bits)
 		s.Matchings = l.record(p).Matchings[job.Fit.Slot()].Count
-		s.Fault = cmp.Or(checkRows(p.Data, p.Limits()), l.requireRoom(p))
+		s.Fault = cmp.Or(checkRows(p), l.requireRoom(p))
 		if s.Fault == nil && p.Study.Split == study.Rows { // a column split's people are known only once matched
 			s.Fault = l.compare(cohortOf(p), p.Limits())
 		}

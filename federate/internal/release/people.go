@@ -16,7 +16,7 @@ func Screen(p *job.Party) error {
 		if err := l.compare(cohortOf(p), p.Limits()); err != nil {
 			return err
 		}
-		return checkRows(p.Data, p.Limits())
+		return checkRows(p)
 	}
 	if !p.Data.Group.IsText() && !p.Data.Fold.IsText() {
 		return consult(p.Site, judge)
