@@ -143,6 +143,23 @@ def test_curves(agree, strangers, options):
     assert "COS(" in agree(train, strangers, "-y", "y", "--group", "site", "--folds", "3", *options)
 
 
+@pytest.mark.parametrize("groups", [["site/ward"], ["site", "smoker"], ["site/ward", "stage"]])
+def test_nested_and_crossed_groupings(agree, strangers, groups):
+    train, eta, rng = patients(0)
+    train["y"] = eta + rng.normal(size=len(eta)) / 3
+    train.loc[::13, "ward"] = np.nan
+    strangers.loc[10:20, "site"] = "west"  # wards under a site that is not theirs
+    options = [f"--group={group}" for group in groups]
+    assert "deviations0_1" in agree(train, strangers, "-y", "y", *options, "--lambda", "0.005", "--rho", "1")
+
+
+def test_classes(agree, strangers):
+    train, eta, rng = patients(0)
+    train["y"] = pd.qcut(eta + rng.normal(size=len(eta)), 3, labels=["it's low", 'a "middle"', "high"])
+    strangers.loc[9, "dose"] = 1e5  # whose odds overflow
+    agree(train, strangers, "-y", "y", "--family", "multinomial", "--group", "ward", "--lambda", "0.005", "--rho", "1")
+
+
 def test_controls_take_the_subtype_of_their_set(agree):
     rng = np.random.default_rng(2)
     data = pd.DataFrame({"set": np.arange(240) // 3, "case": np.arange(240) % 3 == 0, "x": rng.normal(size=240)})
