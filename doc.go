@@ -11,6 +11,8 @@
 //
 // over centred and scaled features, and reports coefficients on the original scale. The groups' levels
 // a_g are random effects, whose variance ratio rho is estimated. Without groups it is the ordinary lasso.
+// Groups may be nested or crossed: a row then takes the level and the deviation of each group that holds
+// it, and each grouping has its own tau and rho.
 //
 // NewData gives the columns of a Table their Roles. Fit chooses lambda and tau by cross-validation
 // and returns a Model, which predicts, explains, saves and loads. FitPath returns the solution at
