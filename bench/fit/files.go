@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -24,7 +25,7 @@ func writeFiles(folder, name string, description any, arrays map[string]any) err
 }
 
 func writeProblem(folder string, p *shapes.Problem) error {
-	arrays := map[string]any{"group.f64": p.Group, "y.f64": p.Y, "event.f64": p.Event, "x.f64": p.Dense}
+	arrays := map[string]any{"group.f64": p.Group, "subgroup.f64": p.Subgroup, "y.f64": p.Y, "event.f64": p.Event, "x.f64": p.Dense}
 	if s := p.Sparse; s != nil {
 		starts := make([]int32, len(s.ColStart))
 		for j, start := range s.ColStart {
@@ -35,24 +36,34 @@ func writeProblem(folder string, p *shapes.Problem) error {
 	return writeFiles(folder, "shape.json", p.Shape, arrays)
 }
 
-// write stores a path as a sparse matrix by rows: for each lambda, the common effects and then each
-// group's deviations.
-func (r *result) write(folder string, features int) error {
+// write stores a path as a sparse matrix by rows: for each lambda, the common effects, each group's deviations and then
+// each subgroup's. A feature's coefficients in the classes lie side by side.
+func (r *result) write(folder string, shape shapes.Shape) error {
 	if r.path == nil {
 		return writeFiles(folder, "result.json", r, nil)
 	}
 	starts, index, values := []int32{0}, []int32{}, []float64{}
-	add := func(block int, e riata.Effects) {
-		for _, j := range e.Index {
-			index = append(index, int32(block*features)+j)
-		}
-		values = append(values, e.Value...)
-	}
 	for _, s := range r.path.Solutions {
-		add(0, s.Common)
-		for g, group := range r.path.Base.Groups {
-			if number, err := strconv.Atoi(group.Name); err == nil { // the plain lasso's group has no name
-				add(1+number, s.Deviations[g])
+		classes := s.Classes
+		if classes == nil {
+			classes = []riata.Class{{Common: s.Common, Deviations: s.Deviations}}
+		}
+		for k, class := range classes {
+			add := func(block int, e riata.Effects) {
+				for _, j := range e.Index {
+					index = append(index, int32((block*shape.Features+int(j))*len(classes)+k))
+				}
+				values = append(values, e.Value...)
+			}
+			add(0, class.Common)
+			for g, group := range r.path.Base.Groups {
+				number, err := strconv.Atoi(cmp.Or(group.Label, group.Name))
+				if group.Grouping == "subgroup" {
+					number += shape.Groups
+				}
+				if err == nil { // the plain lasso's group has no name
+					add(1+number, class.Deviations[g])
+				}
 			}
 		}
 		starts = append(starts, int32(len(index)))

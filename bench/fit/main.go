@@ -82,7 +82,7 @@ func measure(name string, shape shapes.Shape, problem *shapes.Problem) error {
 		return nil
 	}
 	r.PeakBytes = peakBytes()
-	return r.write(*out, shape.Features)
+	return r.write(*out, shape)
 }
 
 type result struct {
@@ -123,11 +123,15 @@ func (r *result) describe() string {
 		iterations, gap = iterations+s.Iterations, max(gap, s.Gap)
 	}
 	last := r.path.Solutions[len(r.path.Solutions)-1]
-	for _, d := range last.Deviations {
-		deviations += len(d.Index)
+	common := 0
+	for _, class := range append(slices.Clone(last.Classes), riata.Class{Common: last.Common, Deviations: last.Deviations}) {
+		common += len(class.Common.Index)
+		for _, d := range class.Deviations {
+			deviations += len(d.Index)
+		}
 	}
 	return fmt.Sprintf("%d iterations, worst gap %.1e; ends with %d common effects and %d deviations, objective %.9g",
-		iterations, gap, len(last.Common.Index), deviations, last.Objective)
+		iterations, gap, common, deviations, last.Objective)
 }
 
 // peakBytes returns the most memory that this process has held, or 0 if the system is not Linux.

@@ -35,7 +35,7 @@ read_problem <- function(folder) {
     readBin(file.path(folder, name), type, file.size(file.path(folder, name)) / if (type == "double") 8 else 4)
   }
   p <- jsonlite::read_json(file.path(folder, "shape.json"))
-  for (name in c("y", "event", "group", "lambdas")) p[[name]] <- read(paste0(name, ".f64"))
+  for (name in c("y", "event", "group", "subgroup", "lambdas")) p[[name]] <- read(paste0(name, ".f64"))
   size <- c(length(p$y), p$features)
   p$x <- if (p$density == 0) {
     structure(read("x.f64"), dim = size)
@@ -82,11 +82,21 @@ report_search <- function(run) {
   report(run$seconds, error = run$value$error, loop_seconds = median(run$seconds) + run$value$saved)
 }
 
+# Puts each feature's coefficients in the classes in adjacent rows.
+side_by_side <- function(beta) {
+  if (!is.list(beta)) return(beta)
+  do.call(rbind, beta)[order(rep(seq_len(nrow(beta[[1]])), length(beta))), ]
+}
+
 path_job <- function(folder, limit) {
   p <- read_problem(folder)
   a <- if (p$groups > 1) augment(p$x, p$group) else list(x = p$x)
+  if (length(p$subgroup) > 0) {
+    second <- augment(p$x, p$subgroup)
+    a <- list(x = cbind(a$x, second$x[, -seq_len(p$features)]), weights = c(a$weights, second$weights))
+  }
   factors <- c(rep(1, p$features), a$weights)
-  settings <- list(intercept = FALSE)
+  settings <- list(intercept = FALSE, type.multinomial = if (p$together) "grouped" else "ungrouped")
   survival <- length(p$event) > 0
   if (survival) {
     p$y <- stratifySurv(survival::Surv(p$y, p$event), p$group)
@@ -103,7 +113,7 @@ path_job <- function(folder, limit) {
   run <- try(timed(function() do.call(fit, settings)), silent = TRUE)
   setTimeLimit()
   if (!inherits(run, "try-error")) {
-    report(run$seconds, as(run$value$beta, "CsparseMatrix"))
+    report(run$seconds, as(side_by_side(run$value$beta), "CsparseMatrix"))
   } else if (now() - start >= as.numeric(limit)) {
     report(as.numeric(limit), stopped = TRUE)
   } else {

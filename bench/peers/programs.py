@@ -61,7 +61,7 @@ class Programs:
     def from_python(self, p: Problem) -> Outcome | None:
         import riata  # here, so that the other contenders run without pandas
 
-        if p.survival or p.set_size > 1:
+        if p.survival or not p.simple:
             return None
         groups = p.group if p.blocks else None
         settings = {"family": p.family, "lambdas": p.lambdas, "standardize": False, "intercept": False}
@@ -77,7 +77,7 @@ class Programs:
         return library
 
     def from_r(self, p: Problem) -> Outcome | None:
-        if p.survival or p.set_size > 1:
+        if p.survival or not p.simple:
             return None
         return self.r("riata", p.runs, p.folder, self.r_library, columns=p.columns)
 

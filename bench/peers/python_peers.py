@@ -34,12 +34,17 @@ def adelie_blocks(p: Problem, threads: int) -> Any:
     if sparse.issparse(p.x) or not p.blocks:
         return adelie_matrix(p.augmented, threads)
     common = adelie_matrix(np.asfortranarray(p.x[p.order]), threads)
-    own = adelie.matrix.block_diag([adelie_matrix(block, threads) for block in p.blocks], n_threads=threads)
-    return adelie.matrix.concatenate([common, own], axis=1, n_threads=threads)
+    own = [adelie_matrix(block, threads) for block in p.blocks]
+    parts = [common, adelie.matrix.block_diag(own[: p.groups], n_threads=threads)]
+    if p.crossed:  # a subgroup's rows are not in one run
+        parts.append(adelie_matrix(p.augmented[:, (1 + p.groups) * p.p :], threads))
+    elif len(own) > p.groups:
+        parts.append(adelie.matrix.block_diag(own[p.groups :], n_threads=threads))
+    return adelie.matrix.concatenate(parts, axis=1, n_threads=threads)
 
 
 def adelie_loss(p: Problem) -> Any:
-    y = p.y[p.order]
+    y = (p.indicators() if p.width > 1 else p.y)[p.order]
     if p.survival:
         return adelie.glm.cox(np.zeros(p.n), y, p.event[p.order], strata=p.group[p.order])
     return getattr(adelie.glm, p.family)(y)
@@ -60,7 +65,9 @@ def adelie_solvers(p: Problem) -> Iterator[Callable[..., Any]]:
 def adelie_setup_path(name: str, folder: Path, runs: int, setup: int, limit: float) -> Outcome | None:
     """The path under one of adelie_solvers, or None if there are not so many."""
     p = Problem(name, folder, runs)
-    settings = {"groups": np.arange(0, p.columns, p.set_size), "penalty": p.penalty(), "lmda_path": p.lambdas}
+    # Its multinomial loss is divided by the number of classes.
+    settings = {"groups": np.arange(0, p.columns // p.width, p.set_size), "penalty": p.penalty()}
+    settings["lmda_path"] = p.lambdas / p.width
     if (solve := next(islice(adelie_solvers(p), setup, None), None)) is None:
         return None
 
@@ -74,6 +81,8 @@ def adelie_setup_path(name: str, folder: Path, runs: int, setup: int, limit: flo
 
 def adelie_path(p: Problem, limit: float) -> Outcome | None:
     """The fastest setup's path. Each has a process of its own, since one that runs out of memory aborts."""
+    if p.members < p.width:
+        return None  # it selects a feature for all classes together
     best = None
     for setup in range(MOST_SETUPS):
         try:
@@ -134,8 +143,8 @@ def adelie_cv(p: Problem, _: float) -> Outcome:
 
 
 def skglm_path(p: Problem, limit: float) -> Outcome | None:
-    if p.survival:
-        return None  # it has no strata
+    if p.survival or p.width > 1:
+        return None  # it has no strata, and no multinomial loss
     x, y = p.augmented, p.y[p.order]
     if p.set_size > 1:
         sets = np.arange(0, p.columns + 1, p.set_size, dtype=np.int32), np.arange(p.columns, dtype=np.int32)

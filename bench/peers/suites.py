@@ -121,6 +121,10 @@ SUITES: dict[str, tuple[Callable[[Bench, list[str]], None], list[str]]] = {
         ["small", "paper", "omics", "tall", "many", "text", "logistic", "deep", "tall-logistic", "sparse-logistic"],
     ),
     "models": (lambda bench, shapes: bench.paths("Other models", shapes), ["poisson", "cox", "group-lasso"]),
+    "blocks": (
+        lambda bench, shapes: bench.paths("Several groupings or classes", shapes),
+        ["nested", "crossed", "multinomial", "together"],
+    ),
     "plain": (
         lambda bench, shapes: bench.paths("The plain lasso", shapes),
         ["plain-wide", "plain-tall", "plain-sparse"],

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -20,6 +21,8 @@ type Problem struct {
 	Sparse *riata.Sparse
 	// Group numbers the groups from 0. For Cox, Y is the time, and Event is not nil.
 	Group, Y, Event []float64
+	// Subgroup numbers the groups of the second grouping from 0, and is nil if there is none.
+	Subgroup []float64
 }
 
 // Generate draws the problem. The same shape always gives the same data.
@@ -31,7 +34,14 @@ func (s Shape) Generate() *Problem {
 	} else {
 		p.drawDense(r)
 	}
-	p.drawOutcome(r, p.signal(r))
+	if s.Subgroups > 0 {
+		p.divideGroups()
+	}
+	if s.Classes > 0 {
+		p.drawClasses(r)
+	} else {
+		p.drawOutcome(r, p.signal(r))
+	}
 	return p
 }
 
@@ -54,6 +64,23 @@ func (s Shape) groups(r *rand.Rand) []float64 {
 		r.Shuffle(len(group), func(i, k int) { group[i], group[k] = group[k], group[i] })
 	}
 	return group
+}
+
+// divideGroups cuts each group's rows into equal runs.
+func (p *Problem) divideGroups() {
+	sizes, seen := make([]int, p.Groups), make([]int, p.Groups)
+	for _, g := range p.Group {
+		sizes[int(g)]++
+	}
+	for _, label := range p.Group {
+		g := int(label)
+		subgroup := seen[g] * p.Subgroups / sizes[g]
+		if !p.Crossed {
+			subgroup += g * p.Subgroups
+		}
+		p.Subgroup = append(p.Subgroup, float64(subgroup))
+		seen[g]++
+	}
 }
 
 func (p *Problem) drawDense(r *rand.Rand) {
@@ -81,43 +108,67 @@ func (p *Problem) drawSparse(r *rand.Rand) {
 
 // signal draws standard normal common effects, and deviations of half that size, in whole sets.
 func (p *Problem) signal(r *rand.Rand) []float64 {
+	signal := make([]float64, len(p.Group))
+	p.addEffects(r, p.Common, p.Group, signal)
+	if p.Subgroup != nil {
+		p.addEffects(r, 0, p.Subgroup, signal)
+	}
+	floats.Scale(1/stat.StdDev(signal, nil), signal)
+	return signal
+}
+
+// addEffects adds so many common effects to the signal, and the deviations of one grouping.
+func (p *Problem) addEffects(r *rand.Rand, common int, group, signal []float64) {
+	groups := 1 + int(floats.Max(group))
 	effects := map[int][]float64{} // by feature, then by group
 	draw := func(count int, size float64, from, to int) {
 		run := max(1, p.SetSize)
 		for _, set := range r.Perm(p.Features / run)[:count/run] {
 			for j := set * run; j < (set+1)*run; j++ {
 				if effects[j] == nil {
-					effects[j] = make([]float64, p.Groups)
+					effects[j] = make([]float64, groups)
 				}
 				floats.AddConst(size*r.NormFloat64(), effects[j][from:to])
 			}
 		}
 	}
-	draw(p.Common, 1, 0, p.Groups)
-	for g := range p.Groups {
+	draw(common, 1, 0, groups)
+	for g := range groups {
 		draw(p.Deviations, 0.5, g, g+1)
 	}
-	signal := make([]float64, len(p.Group))
 	for j := range p.Features {
 		switch effect := effects[j]; {
 		case effect == nil:
 		case p.Sparse != nil:
 			for _, i := range p.Sparse.RowIndex[p.Sparse.ColStart[j]:p.Sparse.ColStart[j+1]] {
-				signal[i] += effect[int(p.Group[i])]
+				signal[i] += effect[int(group[i])]
 			}
 		default:
 			for i, x := range p.column(j) {
-				signal[i] += x * effect[int(p.Group[i])]
+				signal[i] += x * effect[int(group[i])]
 			}
 		}
 	}
-	floats.Scale(1/stat.StdDev(signal, nil), signal)
-	return signal
 }
 
-// drawOutcome takes a signal of variance 1. Gaussian and binomial get a signal-to-noise ratio of 5.
+// ratio is that of signal to noise, for Gaussian outcomes and for labels.
+const ratio = 5
+
+// drawClasses gives each class a signal of its own, and each row the class whose signal plus Gumbel noise is largest.
+func (p *Problem) drawClasses(r *rand.Rand) {
+	p.Y = make([]float64, len(p.Group))
+	best := slices.Repeat([]float64{math.Inf(-1)}, len(p.Y))
+	for class := range p.Classes {
+		for i, eta := range p.signal(r) {
+			if utility := eta*math.Sqrt(ratio) - math.Log(r.ExpFloat64()); utility > best[i] {
+				p.Y[i], best[i] = float64(class), utility
+			}
+		}
+	}
+}
+
+// drawOutcome takes a signal of variance 1.
 func (p *Problem) drawOutcome(r *rand.Rand, signal []float64) {
-	const ratio = 5
 	family := p.Family.Family()
 	for _, eta := range signal {
 		var y, event float64
@@ -147,6 +198,14 @@ func (p *Problem) Table() (*riata.Table, riata.Roles) {
 	roles := riata.Roles{Outcomes: []string{"y"}}
 	if p.Groups > 1 {
 		t.Columns, roles.Group = append(t.Columns, riata.Numbers("group", p.Group)), "group"
+	}
+	if p.Subgroup != nil {
+		t.Columns = append(t.Columns, riata.Numbers("subgroup", p.Subgroup))
+		if p.Crossed {
+			roles.Crossed = []string{"subgroup"}
+		} else {
+			roles.Group = "group/subgroup"
+		}
 	}
 	if p.Event != nil {
 		t.Columns, roles.Event = append(t.Columns, riata.Numbers("event", p.Event)), "event"

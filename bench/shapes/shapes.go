@@ -15,6 +15,12 @@ type Shape struct {
 	Groups   int `json:"groups"`
 	Rows     int `json:"rows"`
 	Features int `json:"features"`
+	// Subgroups, if not 0, divides each group evenly: by a grouping nested in it, or one that is Crossed with it.
+	Subgroups int  `json:"subgroups"`
+	Crossed   bool `json:"crossed"`
+	// Classes counts those of a multinomial outcome, and Together selects a feature for them all.
+	Classes  int  `json:"classes"`
+	Together bool `json:"together"`
 	// Correlation is that of neighbouring columns. Density, if not 0, makes the features sparse ones.
 	Correlation float64 `json:"correlation"`
 	Density     float64 `json:"density"`
@@ -47,6 +53,11 @@ var named = map[string]Shape{
 	"poisson":     {Groups: 10, Rows: 500, Features: 300, Correlation: 0.3, Common: 20, Deviations: 5, Family: riata.Poisson},
 	"cox":         {Groups: 5, Rows: 500, Features: 200, Correlation: 0.3, Common: 20, Deviations: 5, Family: riata.Cox},
 	"group-lasso": {Groups: 10, Rows: 500, Features: 1000, Correlation: 0.5, Common: 50, Deviations: 10, SetSize: 5},
+
+	"nested":      {Groups: 10, Subgroups: 10, Rows: 1000, Features: 500, Correlation: 0.3, Common: 25, Deviations: 5},
+	"crossed":     {Groups: 20, Subgroups: 5, Crossed: true, Rows: 500, Features: 500, Correlation: 0.3, Common: 25, Deviations: 5},
+	"multinomial": {Groups: 10, Rows: 1000, Features: 300, Correlation: 0.3, Common: 25, Deviations: 5, Family: riata.Multinomial, Classes: 5},
+	"together":    {Groups: 10, Rows: 1000, Features: 300, Correlation: 0.3, Common: 25, Deviations: 5, Family: riata.Multinomial, Classes: 5, Together: true},
 
 	"plain-wide":   {Groups: 1, Rows: 1000, Features: 20000, Correlation: 0.5, Common: 50},
 	"plain-tall":   {Groups: 1, Rows: 50000, Features: 400, Correlation: 0.5, Common: 40, MinRatio: 0.001},
@@ -83,7 +94,7 @@ func Named(name string) (Shape, error) {
 
 // Options returns the settings that every tool can match: tau 1, and no intercept or scaling.
 func (s Shape) Options() riata.Options {
-	o := riata.Options{Family: s.Family, MinRatio: s.MinRatio, NoIntercept: true, NoStandardize: true}
+	o := riata.Options{Family: s.Family, MinRatio: s.MinRatio, NoIntercept: true, NoStandardize: true, Together: s.Together}
 	if s.Groups > 1 {
 		o.Taus = []riata.Float{1}
 	}

@@ -29,7 +29,11 @@ func TestEveryShapeFitsWhenShrunk(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
-		if len(path.Solutions) != 100 || len(path.Base.Groups) != s.Groups {
+		groups := s.Groups * (1 + s.Subgroups)
+		if s.Crossed {
+			groups = s.Groups + s.Subgroups
+		}
+		if len(path.Solutions) != 100 || len(path.Base.Groups) != groups {
 			t.Errorf("%s: %d lambdas and %d groups", name, len(path.Solutions), len(path.Base.Groups))
 		}
 	}
