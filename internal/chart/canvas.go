@@ -5,6 +5,7 @@ package chart
 import (
 	"encoding/xml"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -17,7 +18,7 @@ import (
 const fontSize, lineHeight = 13, 17
 
 // Ink is the colour of text. Up and Down are those of positive and negative values.
-const Ink, Up, Down = "currentColor", "#d55e00", "#1a80c4"
+const Ink, Up, Down, Grey = "currentColor", "#d55e00", "#1a80c4", "#8b96a1"
 
 // palette follows Okabe and Ito's, which stays distinct under colour blindness.
 var palette = []string{Down, Up, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", Ink, "#8c6d31"}
@@ -81,7 +82,7 @@ func textWidth(text string) float64 {
 			ems += 1.03
 		case strings.ContainsRune(" .,:;'()-fijlrtI", first):
 			ems += 0.41
-		case unicode.IsDigit(first) || first < unicode.MaxASCII && unicode.IsLower(first):
+		case unicode.In(first, unicode.Digit, unicode.Arabic, unicode.Hebrew) || first < unicode.MaxASCII && !unicode.IsUpper(first):
 			ems += 0.64
 		default:
 			ems += 0.82
@@ -96,11 +97,7 @@ func wrap(text string, width float64) (lines []string) {
 	for state := -1; text != ""; {
 		var word string
 		word, text, _, state = uniseg.FirstLineSegmentInString(text, state)
-		pieces := []string{word}
-		if textWidth(word) > width {
-			pieces = display.Characters(word)
-		}
-		for _, piece := range pieces {
+		for _, piece := range pieces(word, width) {
 			if line != "" && textWidth(strings.TrimSpace(line+piece)) > width {
 				lines, line = append(lines, strings.TrimSpace(line)), ""
 			}
@@ -111,6 +108,23 @@ func wrap(text string, width float64) (lines []string) {
 		lines = append(lines, line)
 	}
 	return lines
+}
+
+var wordPart = regexp.MustCompile(`[^_=.]+[_=.]*|[_=.]+`)
+
+// pieces cuts a word that is too wide after its separators or, failing that, between its characters.
+func pieces(word string, width float64) (all []string) {
+	if textWidth(word) <= width {
+		return []string{word}
+	}
+	for _, part := range wordPart.FindAllString(word, -1) {
+		if textWidth(part) <= width {
+			all = append(all, part)
+		} else {
+			all = append(all, display.Characters(part)...)
+		}
+	}
+	return all
 }
 
 // widest returns the width of the widest text, or limit if that is less.

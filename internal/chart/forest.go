@@ -94,7 +94,7 @@ func (c *canvas) estimate(e Estimate, s Shape, rule, y float64) {
 	}
 	switch {
 	case e.Faint:
-		color = "#9aa4af"
+		color = Grey
 	case e.Bar && s.To > rule:
 		color = Up
 	}

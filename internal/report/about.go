@@ -50,7 +50,7 @@ func (s *subject) condition() string {
 func (s *subject) meaning() string {
 	switch {
 	case s.Classes != nil:
-		return "ratios of the odds of each class of " + s.quoted(s.Outcome)
+		return "odds ratios for a class of " + s.quoted(s.Outcome) + " against any for which the feature has no effect"
 	case s.RatioName() == "":
 		return "changes in " + s.quoted(s.Outcome)
 	case len(s.Labels) == 2:

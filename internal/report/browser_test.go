@@ -40,8 +40,9 @@ func newFixtures(t *testing.T) *fixtures {
 	f := &fixtures{pages: map[string]string{"drugs": render(t, drugs(t)...)}, models: map[string]*riata.Model{
 		"sites": sites(t, riata.Options{Taus: []riata.Float{riata.Inf}}, 0, 5, 10, 25), "blend": sites(t, riata.Options{Blend: true}, 0, 5),
 		"schools": schools(t), "screen": examined(t), "patients": patientModel(t), "left out": leftOut(t), "awkward": awkward(t),
+		"districts": districts(t), "subtypes": subtypes(t),
 	}}
-	f.models["customers"], f.events = customers(t, riata.Options{})
+	f.models["customers"], f.events = customers(t, riata.Options{Intervals: true})
 	for name, m := range f.models {
 		f.pages[name] = render(t, m)
 	}
@@ -61,9 +62,10 @@ func TestInBrowsers(t *testing.T) {
 				name string
 				run  func(tab)
 			}{
-				{"levels are shown", f.levelsAreShown},
-
+				{"levels are shown", f.levelsAreShown}, {"effects can be searched and sorted", f.effectsCanBeFound}, {"findings are ranked", f.findingsAreRanked},
+				{"a classifier is judged", f.classifierIsJudged}, {"survival is judged", f.survivalIsJudged}, {"groups are comparable", f.groupsAreComparable},
 				{"comparisons are paired", f.comparisonsArePaired}, {"names are apart and upright", f.namesAreUpright}, {"files can be saved", f.filesCanBeSaved},
+				{"outcomes have an index", f.outcomesHaveAnIndex}, {"groupings and classes are shown", f.groupingsAndClassesAreShown},
 			} {
 				for _, width := range []int{laptop, phone} {
 					t.Run(fmt.Sprint(c.name, " at ", width), func(t *testing.T) { c.run(tab{b, t, width}) })
@@ -72,6 +74,7 @@ func TestInBrowsers(t *testing.T) {
 			for _, width := range []int{laptop, phone} {
 				t.Run(fmt.Sprint("every page fits ", width), func(t *testing.T) { f.everyPageFits(tab{b, t, width}) })
 			}
+			t.Run("print is complete", func(t *testing.T) { f.printIsComplete(tab{b, t, laptop}) })
 			t.Run("it reads without script", func(t *testing.T) { f.readsWithoutScript(tab{b, t, phone}) })
 			t.Run("contents themes and names", func(t *testing.T) { f.isAccessible(tab{b, t, laptop}) })
 		})
@@ -93,7 +96,7 @@ func (b tab) want(selector string, patterns ...string) {
 func (b tab) column(section, heading string) []string {
 	b.Helper()
 	return ask[[]string](b, `(heading => [...heading.closest("table").tBodies[0].rows].filter(row => row.getClientRects().length)
-		.map(row => row.cells[heading.cellIndex].firstChild?.textContent ?? ""))(all(%q).find(th => th.textContent === %q))`, section+" thead th", heading)
+		.map(row => row.cells[heading.cellIndex].firstChild?.textContent.trim() ?? ""))(all(%q).find(th => th.textContent === %q))`, section+" thead th", heading)
 }
 
 func (b tab) numbers(section, heading string) (values []float64) {
@@ -122,6 +125,78 @@ func (f *fixtures) levelsAreShown(b tab) {
 	}
 }
 
+func (f *fixtures) effectsCanBeFound(b tab) {
+	m := f.models["schools"]
+	b.open(f.pages["schools"])
+	b.write("#deviations input", "S027 prior")
+	common, own := m.Common.At(0), m.Deviations[26].At(0)
+	got := slices.Concat(b.column("#deviations", "Group"), b.column("#deviations", "Common"), b.column("#deviations", "Deviation"), b.column("#deviations", "Total"))
+	if want := []string{"s027", display.Signed(common), display.Signed(own), display.Signed(common + own)}; !slices.Equal(got, want) {
+		b.Errorf("the search found %q, not %q", got, want)
+	}
+	b.write("#deviations input", "s999")
+	b.want("#deviations output", "No row matches")
+	b.write("#deviations input", "s0")
+	b.click("#deviations thead th:nth-child(1) button")
+	if groups := b.column("#deviations", "Group"); len(groups) < 99 || !slices.IsSorted(groups) {
+		b.Errorf("the groups are %q", groups)
+	}
+	b.click("#deviations thead th:nth-child(5) button")
+	b.click("#deviations thead th:nth-child(5) button")
+	if totals := b.numbers("#deviations", "Total"); len(totals) < 50 || !slices.IsSorted(totals) {
+		b.Errorf("the totals are %v", totals)
+	}
+
+	b.open(f.pages["screen"])
+	b.write("#deviations input", "mut.NRAS")
+	b.want("#deviations tbody tr", `^skin mut.NRAS \S+ \+[78]\.\d+ \+[89]\.\d+ \d\d of 90`)
+}
+
+func (f *fixtures) findingsAreRanked(b tab) {
+	b.open(f.pages["screen"])
+	b.want("#findings ol li", `^“gex.1”: \+.*\n“gex.2”: -.*\n“gex.3”: \+.*\n“gex.4”: -.*\n“gex.5”: \+`)
+	b.want("#deviations tbody tr.faint", `mut.VHL too few to judge .* 1 of \d+`)
+	if text := b.text("#findings .findings"); strings.Contains(text, "mut.VHL") {
+		b.Errorf("a finding rests on one carrier: %s", text)
+	}
+}
+
+func (f *fixtures) classifierIsJudged(b tab) {
+	b.open(f.pages["customers"])
+	b.want(".subtitle", fmt.Sprintf("%d events, where “y” is “yes”", f.events))
+	b.want("#findings", `AUC is 0\.[78]\d\d \(95% interval`)
+	b.want("#findings", `The effects differ between groups \(p = 0\.0`, `corrected, 1\.0\d+ per unit \(95% interval 1\.0`)
+	b.want("#prediction", "Brier score", "Calibration slope")
+	b.want("#prediction svg", "sensitivity", "observed risk")
+	b.want("#common", "contact=telephone against “cellular”")
+	perSD := b.numbers("#common", "Odds ratio per SD")[0]
+	if m := f.models["customers"]; math.Abs(perSD/math.Exp(m.Common.At(1)*m.Scales[1])-1) > 0.01 {
+		b.Errorf("the odds ratio of duration is %v per SD", perSD)
+	}
+	b.want("#deviations tbody tr", `student duration .* 1\.02\d \d+\.?\d* per SD`)
+}
+
+func (f *fixtures) survivalIsJudged(b tab) {
+	b.open(f.pages["patients"])
+	b.want(".subtitle", `\d{3} events, where “status” is “dead”`)
+	b.want("#findings", `C-index is 0\.[67]`, "hazard ratios for “status” being “dead”")
+	b.want("#prediction svg", "observed risk by time")
+	b.want("#survival svg", "highest risk", `large \(\d+ events\)`)
+	b.want("#common", "Hazard ratio per SD", "against “hormonal”")
+	b.want("#deviations thead", "Hazard ratio")
+}
+
+func (f *fixtures) groupsAreComparable(b tab) {
+	b.open(f.pages["patients"])
+	groups := f.models["patients"].Groups // large, medium, small
+	if groups[0].Error.Mean < groups[2].Error.Mean {
+		b.Fatal("the deviance should be worst where the C-index is best")
+	}
+	if got := b.column("#groups", "Group"); !slices.Equal(got, []string{"small", "medium", "large"}) || !slices.IsSorted(b.numbers("#groups", "C-index")) {
+		b.Errorf("from the worst, the groups are %q", got)
+	}
+}
+
 func (f *fixtures) comparisonsArePaired(b tab) {
 	b.open(f.pages["screen"])
 	c, bold := f.models["screen"].Comparison, 0
@@ -130,7 +205,7 @@ func (f *fixtures) comparisonsArePaired(b tab) {
 			bold += int(indicator(math.Abs(difference.Mean) > 2*difference.SE))
 		}
 	}
-	byGroup := "#comparison .listing:last-child"
+	byGroup := "#comparison > .listing"
 	if got, want := b.column(byGroup, "Pooled less shared")[3], display.Signed(c.Methods[0].GroupDifferences[3].Mean); got != want {
 		b.Errorf("the difference in skin is %s, not %s", got, want)
 	}
@@ -219,6 +294,41 @@ func (f *fixtures) filesCanBeSaved(b tab) {
 	}
 }
 
+func (f *fixtures) outcomesHaveAnIndex(b tab) {
+	b.open(f.pages["drugs"])
+	b.want("h1", "^3 outcomes$")
+	b.want("#findings", "predictions of 2 of 3 outcomes")
+	if got := b.column("#outcomes", "Outcome"); !slices.Equal(got, []string{"drug strong", "drug weak", "drug inert"}) {
+		b.Errorf("the outcomes are %q", got)
+	}
+	b.write("#effects input", "gex.B weak")
+	b.want("#effects tbody tr", `^drug weak gex.B \+`)
+	b.click("#outcomes tbody tr:nth-child(2) a")
+	b.want("h1", "^drug weak$")
+	b.click("nav a[href$='common']")
+	b.want("h1", "^drug weak$")
+	b.want("section:target", "gex.B")
+	b.click(".kicker a")
+	b.want("h1", "^3 outcomes$")
+}
+
+func (f *fixtures) groupingsAndClassesAreShown(b tab) {
+	b.open(f.pages["districts"])
+	b.want(".subtitle", "3 groups by “district”, 12 groups by “school” within “district” and 2 groups by “sex”")
+	b.want("#levels h3", "district\n.*school\n.*sex")
+	b.want("#findings", "Furthest from the level of their “district”: “district=east/school=s001”")
+	b.write("#deviations input", "s006 prior")
+	for heading, want := range map[string]float64{"Common": 1, "Inherited": 2, "Deviation": 3, "Total": 6} {
+		if got := b.numbers("#deviations", heading); len(got) != 1 || math.Abs(got[0]-want) > 0.5 {
+			b.Errorf("%s is %v, not about %v", heading, got, want)
+		}
+	}
+	b.open(f.pages["subtypes"])
+	b.want("#findings ol", "“ER”, for “luminal”", "“KRT5”, for “basal”")
+	b.write("#deviations input", "north luminal ER")
+	b.want("#deviations tbody tr", `^north ER luminal \+\S+ \+`)
+}
+
 // misfits lists what runs off the screen or out of its chart, overlaps, or is too small to read.
 const misfits = `[
 	...(document.documentElement.scrollWidth > innerWidth ? ["the page scrolls sideways"] : []),
@@ -228,7 +338,7 @@ const misfits = `[
 		const own = box(text), frame = box(text.ownerSVGElement), size = parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a;
 		return size < 11 ? ["small: " + text.textContent] : own.left < frame.left - 1 || own.right > frame.right + 1 || own.bottom > frame.bottom + 1 ? ["clipped: " + text.textContent] : [];
 	}),
-	...all("th.plot span + span").filter(tick => box(tick).left < box(tick.previousSibling).right).map(tick => "ticks overlap at " + tick.innerText),
+	...all("th.plot span + span").filter(tick => ink(tick).left < ink(tick.previousSibling).right).map(tick => "ticks overlap at " + tick.innerText),
 ]`
 
 func (f *fixtures) everyPageFits(b tab) {
@@ -252,6 +362,43 @@ func (b tab) print(name string) string {
 	text, err := command.Output()
 	check(b.T, err)
 	return strings.Join(strings.Fields(string(text)), " ")
+}
+
+func (f *fixtures) printIsComplete(b tab) {
+	b.open(f.pages["schools"])
+	rows, cells := b.texts("#levels tbody tr, #deviations tbody tr:has(.up, .down)"), b.texts("#deviations svg text[font-size]")
+	b.write("#deviations input", "s027") // a search on the screen must not shorten the print
+	printed := b.print("schools")
+	_, fromHeat, _ := strings.Cut(printed, "Heat map of deviations")
+	heat, _, _ := strings.Cut(fromHeat, "Every effect")
+	if len(rows) < schoolCount+100 || len(cells) < heatGroups {
+		b.Fatalf("there are only %d rows and %d cells", len(rows), len(cells))
+	}
+	for _, row := range rows {
+		if start, _, _ := strings.Cut(row, " ±"); !regexp.MustCompile(strings.ReplaceAll(regexp.QuoteMeta(start), " ", " (?:.* )??")).MatchString(printed) {
+			b.Fatalf("the print lacks the row %q", row)
+		}
+	}
+	for _, cell := range cells {
+		if !strings.Contains(heat, cell) {
+			b.Fatalf("the printed heat map lacks %s", cell)
+		}
+	}
+	// The last column of each table shows that none is cut at the margin.
+	for name, texts := range map[string][]string{
+		"patients": {"Calibration slope", "highest risk", "Hazard ratio per SD", "Deviation per SD"},
+		"screen":   {"less shared", "Minus shared", "Share of halves"},
+		"awkward":  {"LEFT", "RIGHT", "Deviation per SD"},
+		"drugs":    {"3 outcomes", "drug strong Linear regression", "drug inert Linear regression"},
+	} {
+		b.open(f.pages[name])
+		printed := b.print(name)
+		for _, text := range texts {
+			if !strings.Contains(printed, text) {
+				b.Errorf("the print of %s lacks %q", name, text)
+			}
+		}
+	}
 }
 
 func (f *fixtures) readsWithoutScript(b tab) {

@@ -64,7 +64,7 @@ func (s *subject) supportCells(support riata.Support) []cell {
 // explainEffects says how to read a table of effects.
 func (s *subject) explainEffects(effects []riata.Effect) string {
 	some := func(holds func(riata.Effect) bool) bool { return slices.ContainsFunc(effects, holds) }
-	return when(some(hasInterval), " A corrected value undoes the shrinkage, and under it is its 95% interval, which allows for the selection.") +
+	return when(some(hasInterval), " A corrected value undoes the shrinkage, and comes with a 95% interval that allows for the selection.") +
 		when(some(func(e riata.Effect) bool { return e.Curved }), " A curve is given the slope of its nearest line and, per SD, its whole size.") +
 		when(some(func(e riata.Effect) bool { return e.Rows > 0 }), " Carriers are the rows where the feature is neither 0 nor missing"+
 			when(s.events > 0, ", and the events are theirs")+".") +
@@ -74,8 +74,8 @@ func (s *subject) explainEffects(effects []riata.Effect) string {
 
 func hasInterval(e riata.Effect) bool { return !math.IsNaN(e.Lower) }
 
-// excludesZero reports whether an effect has an interval, and that lies to one side of no effect.
-func excludesZero(e riata.Effect) bool { return e.Lower > 0 || e.Upper < 0 }
+// excludes reports whether an effect has an interval, and that lies to one side of a value.
+func excludes(e riata.Effect, v float64) bool { return e.Lower > v || e.Upper < v }
 
 func (s *subject) correctedCell(e riata.Effect, scale float64) cell {
 	return s.effectCell(e.Debiased*scale, e.Lower*scale, e.Upper*scale)
@@ -147,19 +147,24 @@ func (s *subject) groupEffect(e riata.Effect) row {
 		group, deviation = s.nameCell(e.Group), numberCell(e.Deviation, display.Signed)
 		r.estimate = &chart.Estimate{Label: s.term(e.Term), Text: display.Signed(size(e)), At: size(e), Bar: true}
 	}
-	var inherited, perSD cell
+	inherited, scaled := cell{}, perSD(e, s.pointCell)
 	if rest := e.Estimate - (e.Common + e.Deviation); s.Groupings != nil && rest != 0 {
 		inherited = numberCell(rest, display.Signed)
-	}
-	if !e.Curved {
-		perSD = s.pointCell(e.PerSD)
 	}
 	r.Cells = append([]cell{
 		group, s.featureCell(e), s.nameCell(e.Class), wordCell(e.Reference),
 		numberCell(e.Common, display.Signed), inherited, deviation, numberCell(e.Estimate, display.Signed),
-		numberCell(e.Ratio, ratio).noted(when(s.RatioName() != "" && perSD.Text != "", perSD.Text+" per SD")), perSD, s.correctedCell(e, 1),
+		numberCell(e.Ratio, ratio).noted(when(s.RatioName() != "" && scaled.Text != "", scaled.Text+" per SD")), scaled, s.correctedCell(e, 1),
 	}, s.supportCells(e.Support)...)
 	return r
+}
+
+// perSD is empty for a curve in a group, since only the size of its deviation is known.
+func perSD(e riata.Effect, write func(float64) cell) cell {
+	if e.Curved && e.Group != "" {
+		return cell{}
+	}
+	return write(e.PerSD)
 }
 
 func (s *subject) deviatingGroups() map[string]bool {

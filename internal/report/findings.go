@@ -25,9 +25,6 @@ func say(lead, format string, args ...any) finding {
 // A finding lists at most rankedEffects common effects, and names at most named of anything else.
 const rankedEffects, named = 5, 3
 
-// significance is the level at which the test of differing groups is said to reject.
-const significance = 1 - riata.Confidence
-
 func (s *subject) findings() (found []finding) {
 	if Fitted(s.Model) {
 		found = append(found, s.fitFinding())
@@ -101,7 +98,7 @@ func backed(ranked []riata.Effect) []riata.Effect {
 	if !slices.ContainsFunc(ranked, hasInterval) {
 		return firm(ranked)
 	}
-	return slices.DeleteFunc(slices.Clone(firm(ranked)), func(e riata.Effect) bool { return !excludesZero(e) })
+	return slices.DeleteFunc(slices.Clone(firm(ranked)), func(e riata.Effect) bool { return !excludes(e, 0) })
 }
 
 // leading returns the common effects that the findings stand behind.
@@ -123,7 +120,7 @@ func (s *subject) commonFinding() finding {
 	}
 	f := finding{Lead: fmt.Sprintf("The model keeps %seffects of %s.", scope, outOf(countFeatures(s.common), CountFeatures(s.Model), "feature"))}
 	f.Ranked = each.Map(leading[:min(rankedEffects, len(leading))], s.describeEffect)
-	largest := fmt.Sprintf("From the largest, as %s:", s.meaning())
+	largest := fmt.Sprintf("%sFrom the largest %s, as %s:", when(s.Evidence == nil, "This model does not record how many rows each rests on. "), s.unit(), s.meaning())
 	switch intervals := slices.ContainsFunc(s.common, hasInterval); {
 	case len(firm(s.common)) == 0:
 		f.Text = fmt.Sprintf("Each rests on fewer than %d rows, carriers or events, which is too few to judge.", riata.FewestRows)
@@ -144,91 +141,24 @@ func (s *subject) describeEffect(e riata.Effect) string {
 	if e.Curved {
 		return text + "follows a curve" + s.describeSupport(e) + "."
 	}
-	text += s.shown(e.Estimate) + when(e.Reference == "", " per unit") + when(!math.IsNaN(e.PerSD), ", "+s.shown(e.PerSD)+" per SD")
+	text += s.shown(e.Estimate) + perUnit(e) + when(!math.IsNaN(e.PerSD), " ("+s.shown(e.PerSD)+" per SD)")
 	return text + s.describeInterval(e) + s.describeSupport(e) + "."
 }
 
+func perUnit(e riata.Effect) string { return when(!e.Indicator, " per unit") }
+
 func (s *subject) describeInterval(e riata.Effect) string {
-	return when(hasInterval(e), fmt.Sprintf("; corrected, %s%s (95%% interval %s)", s.shown(e.Debiased), when(e.Reference == "", " per unit"), between(e.Lower, e.Upper, s.shown)))
+	return when(hasInterval(e), fmt.Sprintf("; corrected, %s%s (95%% interval %s)", s.shown(e.Debiased), perUnit(e), between(e.Lower, e.Upper, s.shown)))
 }
 
 // describeSupport is empty for a common effect that most rows carry.
 func (s *subject) describeSupport(e riata.Effect) string {
 	count := display.Counted(e.Rows, "row")
 	switch {
-	case 2*e.Carriers < e.Rows:
-		count = display.Counted(e.Carriers, "carrier")
-	case e.Group == "" || e.Rows == 0:
+	case e.Rows == 0 || e.Group == "" && 2*e.Carriers >= e.Rows:
 		return ""
+	case e.Carriers < e.Rows:
+		count = display.Counted(e.Carriers, "carrier")
 	}
 	return "; from " + count + when(s.events > 0, " with "+display.Counted(e.Events, "event"))
-}
-
-// deviationsHelp reports whether the held-out rows clearly prefer the fit to the best that has no deviations.
-func (s *subject) deviationsHelp() bool {
-	if s.compared() {
-		return slices.ContainsFunc(s.Comparison.Methods, func(m riata.MethodResult) bool {
-			return m.Method == riata.PooledIntercepts && worse(s.Comparison.Score, m.Difference.Mean) > clearly*m.Difference.SE
-		})
-	}
-	if s.CV == nil {
-		return false
-	}
-	chosen, pooled := s.CV.Curves[s.CV.Curve], []float64{}
-	for _, curve := range s.CV.Curves {
-		if curve.Tau == riata.Inf {
-			pooled = append(pooled, curve.Mean...)
-		}
-	}
-	return len(pooled) > 0 && each.All(pooled, func(score float64) bool {
-		return worse(s.CV.Score, score-chosen.Mean[s.CV.Index]) > clearly*chosen.SE[s.CV.Index]
-	})
-}
-
-func (s *subject) test() *riata.GroupTest {
-	if s.Evidence == nil {
-		return nil
-	}
-	return s.Evidence.Test
-}
-
-func (s *subject) deviationFinding() finding {
-	f, differ := finding{Text: "The model has no deviations: the common effects serve every group."}, false
-	if len(s.deviations) > 0 {
-		f.Text = fmt.Sprintf("The model has %s from the common effects, in %s.",
-			display.Counted(len(s.deviations), "deviation"), outOf(len(s.deviatingGroups()), len(s.Groups), "group"))
-	}
-	switch test := s.test(); {
-	case test != nil && test.P <= significance:
-		f.Lead, differ = fmt.Sprintf("The effects differ between groups (%s).", pValue(test.P)), true
-	case test != nil:
-		f.Lead = fmt.Sprintf("There is no clear evidence that the effects differ between groups (%s).", pValue(test.P))
-	case len(s.deviations) == 0:
-		return say("No group deviates in the effect of a feature.", "The model gives them all the common effects, which does not prove that theirs are the same.")
-	case s.deviationsHelp():
-		f.Lead, differ = "Letting the effects differ between groups improves the predictions.", true
-	default:
-		f.Lead = "It is not shown that the effects differ between groups."
-		f.Text += " No test was run, and a fit often keeps some deviations where the groups are alike."
-	}
-	switch leading := firm(s.deviations); {
-	case len(s.deviations) == 0:
-	case !differ:
-		f.Text += " Take them as leads, not as findings."
-	case len(leading) == 0:
-		f.Text += " Each rests on too few rows, carriers or events to judge."
-	default:
-		f.Text += fmt.Sprintf(" Any one of them may still be chance. From the largest, as %ss:", s.effectName())
-		f.Ranked = each.Map(leading[:min(named, len(leading))], s.describeDeviation)
-	}
-	return f
-}
-
-func (s *subject) describeDeviation(e riata.Effect) string {
-	text := s.quoted(e.Feature) + " in " + s.quoted(e.Group) + when(e.Class != "", ", for "+s.quoted(e.Class)) + ": "
-	if e.Curved {
-		return text + "has a curve of its own" + s.describeSupport(e) + "."
-	}
-	return text + s.shown(e.Estimate) + when(e.Reference == "", " per unit") + " in place of " + s.shown(e.Estimate-e.Deviation) +
-		s.describeInterval(e) + s.describeSupport(e) + "."
 }

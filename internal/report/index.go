@@ -154,7 +154,7 @@ func (x index) effects() *listing {
 			return row{Faint: e.Thin, Cells: append([]cell{
 				x.outcomeCell(e.outcome), s.featureCell(e.Effect), s.nameCell(e.Group).noted(when(s.grouped && e.Group == "", "common to all")), s.nameCell(e.Class),
 				wordCell(e.Reference), numberCell(e.Estimate, display.Signed), intervalCell(e.Debiased, e.Lower, e.Upper, display.Signed),
-				numberCell(e.PerSD, display.Signed), numberCell(e.Ratio, ratio).noted(s.RatioName()),
+				perSD(e.Effect, func(v float64) cell { return numberCell(v, display.Signed) }), numberCell(e.Ratio, ratio).noted(s.RatioName()),
 			}, s.supportCells(e.Support)...)}
 		},
 	}

@@ -127,9 +127,7 @@ func (s *subject) levelFinding(of grouping) finding {
 	}
 	spread := ""
 	if of.Levels != nil && of.Levels.Variance > 0 {
-		// A blend explains some of what the lasso takes for noise.
-		spread = fmt.Sprintf("Given the features, the levels have a standard deviation of %s in %s%s.", rounded(math.Sqrt(of.Levels.Variance)), s.scale(),
-			when(s.Family.Family().Squared && s.Blend == nil, ", against "+rounded(math.Sqrt(of.Levels.Noise))+" for the noise"))
+		spread = fmt.Sprintf("Given the features, the levels have an estimated standard deviation of %s in %s.", rounded(math.Sqrt(of.Levels.Variance)), s.scale())
 	}
 	levels = slices.DeleteFunc(levels, func(l level) bool { return !l.standsOut() })
 	if len(levels) == 0 {
@@ -149,24 +147,29 @@ func (s *subject) levels(p *sheet) parts {
 func (s *subject) levelListing(of grouping) *listing {
 	levels := s.levelsOf(of)
 	l := &listing{Title: "Groups by " + s.label(of.Column), Search: "Search by group", count: len(levels), Intro: "The size of each group.",
-		columns: []column{nameColumn("Group"), nameColumn("Class"), {Title: "Rows"}, {Title: "Events"}, errorColumn("Level"), {Title: capital(s.RatioName())}}}
+		columns: []column{nameColumn("Group"), nameColumn("Class"), {Title: "Rows"}, {Title: "Events"}, {Title: "In the class"}, errorColumn("Level"), {Title: capital(s.RatioName())}}}
 	l.Heading = when(s.Groupings != nil, l.Title)
 	if differ(levels) {
 		l.plot = &chart.Forest{XLabel: "Level"}
 		l.Intro = fmt.Sprintf("How far the groups' predicted %s lies above %s, where every feature is at its mean, from the furthest.%s%s", s.scale(), s.origin(of),
-			when(levels[0].SE > 0, " A small group's is drawn towards 0. Each has one standard error under it, and a line of two each way. "+
+			when(levels[0].SE > 0, " A small group's is drawn towards 0. Each has its standard error, and a line of two each way. "+
 				"A level whose line misses 0 is in bold."),
 			when(levels[len(levels)-1].thin, fmt.Sprintf(" Groups with fewer than %d rows%s come last, in grey.", riata.FewestRows, when(s.events > 0, " or events"))))
 	}
 	l.row = func(k int) row {
 		own := levels[k]
 		height, asRatio := errorCell(&own.Estimate, display.Signed), cell{}
+		inClass := cell{}
+		if class := slices.Index(s.Labels, own.class); own.class != "" && class < len(own.group.Counts) {
+			inClass = countCell(own.group.Counts[class], true)
+		}
 		height.Strong = own.standsOut()
 		if s.RatioName() != "" {
 			asRatio = s.pointCell(own.Mean)
 		}
 		return row{Faint: own.thin, estimate: errorBar(s.label(own.group.Name)+when(own.class != "", ", for "+s.label(own.class)), own.Estimate, StandsOut),
-			Cells: []cell{s.nameCell(own.group.Name), s.nameCell(own.class), countCell(own.group.Rows, true), countCell(own.group.Events, s.events > 0), height, asRatio}}
+			Cells: []cell{s.nameCell(own.group.Name), s.nameCell(own.class), countCell(own.group.Rows, true), countCell(own.group.Events, s.events > 0),
+				inClass, height, asRatio}}
 	}
 	return l
 }

@@ -54,8 +54,8 @@ type cell struct {
 	// raw, or else values, is what the CSV gets.
 	raw    string
 	values []float64
-	// The listing sets these from the column.
-	Heads, Words bool
+	// The listing sets these as it is laid out.
+	Heads, Words, Short bool
 }
 
 func (l labels) nameCell(name string) cell { return cell{Text: l.whole(name), raw: name} }

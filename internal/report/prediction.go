@@ -14,26 +14,28 @@ import (
 // measureWords holds each measure's name, and how to read it.
 var measureWords = map[riata.MeasureName][2]string{
 	riata.MeasureR2:        {"R²", "the share of the outcome's variation that is explained"},
-	riata.MeasureRMSE:      {"Root mean squared error", "in the outcome's unit; lower is better"},
-	riata.MeasureMAE:       {"Mean absolute error", "in the outcome's unit; lower is better"},
-	riata.MeasureDeviance:  {"Deviance", "lower is better"},
-	riata.MeasureAUC:       {"AUC", "how often a row with the event outranks one without; 0.5 is guessing"},
+	riata.MeasureRMSE:      {"root mean squared error", "in the outcome's unit; lower is better"},
+	riata.MeasureMAE:       {"mean absolute error", "in the outcome's unit; lower is better"},
+	riata.MeasureDeviance:  {"deviance", "lower is better"},
+	riata.MeasureAUC:       {"AUC", "how often a row with the outcome outranks one without; 0.5 is guessing"},
 	riata.MeasureCIndex:    {"C-index", "how often a pair is put in the right order of risk; 0.5 is guessing"},
 	riata.MeasureBrier:     {"Brier score", "the squared error of the predicted risks; lower is better"},
-	riata.MeasureAccuracy:  {"Accuracy", "how often the likeliest class is right"},
-	riata.MeasureSlope:     {"Calibration slope", "ideally 1; under 1, the predictions are too extreme"},
-	riata.MeasureIntercept: {"Calibration intercept", "ideally 0; over 0, the predictions are too low"},
+	riata.MeasureAccuracy:  {"accuracy", "how often the likeliest class is right"},
+	riata.MeasureSlope:     {"calibration slope", "ideally 1; under 1, the predictions are too extreme"},
+	riata.MeasureIntercept: {"calibration intercept", "ideally 0; over 0, the predictions are too low"},
 }
 
 func measureName(name riata.MeasureName) string { return cmp.Or(measureWords[name][0], string(name)) }
 
-// mainMeasure needs a validation.
-func (s *subject) mainMeasure() riata.Measure { return s.validation.Overall.Measures[0] }
+// mainMeasure needs a validation. It is never the accuracy if there is an AUC, since that depends on the classes' sizes.
+func (s *subject) mainMeasure() riata.Measure {
+	return *cmp.Or(s.validation.Overall.Get(riata.MeasureAUC), &s.validation.Overall.Measures[0])
+}
 
 // rival names the baseline of a validation.
 func (s *subject) rival() string {
 	switch {
-	case s.hasLevels():
+	case s.hasLevels() && s.Roles.Fold != s.Roles.Group:
 		return "the groups' levels alone"
 	case s.Family.Family().Relative():
 		return "guessing"
@@ -99,8 +101,9 @@ func (s *subject) measures() *listing {
 	measures := s.validation.Overall.Measures
 	return &listing{
 		Title: "Scores", count: len(measures),
-		Intro: fmt.Sprintf("Scores on %s, each with its 95%% interval. The baseline is %s, and the difference from it is paired by row.%s "+
-			"The same folds chose the penalty, so the scores are slightly optimistic, and they are no substitute for new data.", s.heldOut(), s.rival(),
+		Intro: fmt.Sprintf("Scores on %s, each with its 95%% interval. The baseline is a model with no features%s, and the difference from it is paired by row.%s%s "+
+			"The same folds chose the penalty, so the scores are slightly optimistic, and they are no substitute for new data.", s.heldOut(),
+			when(s.grouped, " that knows each row's group"), when(s.grouped && s.AbsorbsLevels(), " Pairs are taken within a "+cmp.Or(when(s.Roles.Strata != "", "stratum"), "group")+"."),
 			when(s.validation.Time > 0, " The Brier score and the calibration are of the risk "+s.horizon()+".")),
 		columns: []column{nameColumn("Measure"), intervalColumn("Model"), {Title: "Baseline"}, intervalColumn("Difference")},
 		row: func(k int) row {
@@ -108,7 +111,7 @@ func (s *subject) measures() *listing {
 			if m.Baseline != nil {
 				gain = measureCell(&riata.Measure{Name: m.Name, Value: m.Value - *m.Baseline, Interval: m.Gain})
 			}
-			return row{Cells: []cell{wordCell(measureName(m.Name)).noted(measureWords[m.Name][1]), measureCell(m), baselineCell(m), gain}}
+			return row{Cells: []cell{wordCell(capital(measureName(m.Name))).noted(measureWords[m.Name][1]), measureCell(m), baselineCell(m), gain}}
 		},
 	}
 }
@@ -118,7 +121,7 @@ func (s *subject) horizon() string {
 }
 
 func diagonal(name string, from, to float64) chart.Series {
-	return chart.Series{Name: name, X: []float64{from, to}, Y: []float64{from, to}, Dashed: true, Color: "#8b96a1"}
+	return chart.Series{Name: name, X: []float64{from, to}, Y: []float64{from, to}, Dashed: true, Color: chart.Grey}
 }
 
 func (s *subject) validationFigures() (figures []figure) {
@@ -139,7 +142,7 @@ func (s *subject) validationFigures() (figures []figure) {
 			dots.X, dots.Y = append(dots.X, bin.Predicted), append(dots.Y, bin.Observed)
 			dots.Low, dots.High = append(dots.Low, bin.Lower), append(dots.High, bin.Upper)
 		}
-		what := cmp.Or(when(s.validation.Time > 0, "risk "+s.horizon()), when(s.events > 0, "risk"), when(s.Classes != nil, "probability"), "mean")
+		what := cmp.Or(when(s.validation.Time > 0, "risk "+s.horizon()), when(s.events > 0, "risk"), when(s.Classes != nil, "chance of the likeliest class"), "mean")
 		c := chart.Chart{XLabel: "predicted " + what, YLabel: "observed " + what, Series: []chart.Series{dots, diagonal("ideal", slices.Min(dots.X), slices.Max(dots.X))}}
 		figures = append(figures, newFigure("Calibration", c, fmt.Sprintf("The held-out rows in %s, from the lowest prediction to the highest, "+
 			"each with a 95%% interval. Dots near the line mean that the predictions can be taken at face value.", display.Counted(len(bins), "bin"))))
@@ -164,23 +167,30 @@ func (s *subject) groupScores() *listing {
 		}
 		return cmp.Compare(a.Get(main.Name).Value, b.Get(main.Name).Value)
 	})
-	others := []riata.MeasureName{riata.MeasureRMSE, riata.MeasureBrier, riata.MeasureSlope}
+	others := []riata.MeasureName{riata.MeasureRMSE, riata.MeasureAccuracy, riata.MeasureBrier, riata.MeasureSlope}
 	l := &listing{Title: "Prediction by group", Search: "Search by group", count: len(groups), plot: &chart.Forest{XLabel: measureName(main.Name), Rule: main.Value},
 		Intro: fmt.Sprintf("Each group's cross-validated %s with its 95%% interval, from the worst. The line is the score of all rows. "+
-			"Where intervals overlap, the order may be chance.%s", measureName(main.Name), when(slices.ContainsFunc(groups, weak),
-			fmt.Sprintf(" Groups with fewer than %d rows%s come last, in grey.", fewest, when(s.events > 0, fmt.Sprintf(" or %d events", riata.FewestRows))))),
+			"Where intervals overlap, the order may be chance.%s%s", measureName(main.Name),
+			when(s.validation.Overall.Get(riata.MeasureSlope) != nil, " A group has a calibration slope only where the model beats its baseline."), when(slices.ContainsFunc(groups, weak),
+				fmt.Sprintf(" Groups with fewer than %d rows%s come last, in grey.", fewest, when(s.events > 0, fmt.Sprintf(" or %d events", riata.FewestRows))))),
 		columns: []column{nameColumn("Group"), {Title: "Rows"}, {Title: "Events"}, intervalColumn(measureName(main.Name))}}
 	for _, name := range others {
-		l.columns = append(l.columns, intervalColumn(measureName(name)))
+		l.columns = append(l.columns, intervalColumn(capital(measureName(name))))
 	}
 	l.row = func(k int) row {
 		g := &groups[k]
 		r := row{Faint: weak(*g), Cells: []cell{s.nameCell(g.Group), countCell(g.Rows, true), countCell(g.Events, s.events > 0), measureCell(g.Get(main.Name))}}
-		for _, name := range others {
-			r.Cells = append(r.Cells, measureCell(g.Get(name)))
+		own := g.Get(main.Name)
+		if own != nil {
+			r.estimate = measureBar(s.label(g.Group), *own)
 		}
-		if m := g.Get(main.Name); m != nil {
-			r.estimate = measureBar(s.label(g.Group), *m)
+		for _, name := range others {
+			m := g.Get(name)
+			// Predictions that differ only by fold run against the outcome, and give a large negative slope.
+			if name == riata.MeasureSlope && (own == nil || own.Gain == nil || own.Gain.Lower <= 0) {
+				m = nil
+			}
+			r.Cells = append(r.Cells, measureCell(m))
 		}
 		return r
 	}

@@ -10,7 +10,12 @@ import (
 
 // rankEffects puts the effects in order of size, but those that rest on too little last.
 func (s *subject) rankEffects() {
-	all := s.Effects()
+	all, curves := s.Effects(), s.deviatingCurves()
+	for k, e := range all {
+		if own, found := curves[e.Term]; found {
+			all[k].PerSD = own
+		}
+	}
 	slices.SortStableFunc(all, func(a, b riata.Effect) int {
 		return cmp.Or(falseFirst(a.Thin, b.Thin), cmp.Compare(math.Abs(size(b)), math.Abs(size(a))))
 	})
@@ -21,6 +26,24 @@ func (s *subject) rankEffects() {
 			s.deviations = append(s.deviations, e)
 		}
 	}
+}
+
+// deviatingCurves returns the size of each curve's deviation, which takes the place of its total's.
+func (s *subject) deviatingCurves() map[riata.Term]float64 {
+	if !s.Encoding.HasCurves() {
+		return nil
+	}
+	sizes, features := map[riata.Term]float64{}, s.Encoding.Features()
+	for k, class := range s.ByClass() {
+		for g, own := range class.Deviations {
+			for _, t := range class.Trends(own) {
+				if t.Curved {
+					sizes[riata.Term{Group: s.Groups[g].Name, Feature: features[t.Feature], Class: s.className(k)}] = t.Size
+				}
+			}
+		}
+	}
+	return sizes
 }
 
 func falseFirst(a, b bool) int {

@@ -228,3 +228,28 @@ func drugs(t *testing.T) (models []*riata.Model) {
 	}))
 	return models
 }
+
+// districts hold schools, crossed with sex. The slope is steeper in the north, and steeper again in one school there.
+func districts(t *testing.T) *riata.Model {
+	s := newStudy(8)
+	for i := range 960 {
+		school, sex := i%12, i/12%2
+		s.text("district", []string{"east", "north", "west"}[school/4])
+		s.text("school", schoolName(school))
+		s.text("sex", []string{"F", "M"}[sex])
+		s.number("y", 3*indicator(school == 0)+float64(sex)+(1+2*indicator(school/4 == 1)+3*indicator(school == 5))*s.normal("prior")+0*s.normal("age")+s.NormFloat64())
+	}
+	return s.fit(t, riata.Roles{Group: "district/school", Crossed: []string{"sex"}}, riata.Options{Taus: tauOne})
+}
+
+// subtypes has three classes. A marker raises the odds of one, and more so at one site.
+func subtypes(t *testing.T) *riata.Model {
+	s := newStudy(9)
+	for i := range 600 {
+		s.text("site", []string{"east", "north", "west"}[i%3])
+		luminal, basal := math.Exp((1+2*indicator(i%3 == 1))*s.normal("ER")), math.Exp(s.normal("KRT5")+indicator(i%3 == 0))
+		draw := s.Float64() * (1 + luminal + basal)
+		s.text("y", []string{"basal", "luminal", "other"}[int(indicator(draw > basal)+indicator(draw > basal+luminal))])
+	}
+	return s.fit(t, riata.Roles{Group: "site"}, riata.Options{Family: riata.Multinomial, Taus: tauOne})
+}

@@ -23,23 +23,24 @@ func (s *subject) riskCurves() []riata.SurvivalCurve {
 	return s.validation.Survival
 }
 
-func riskName(k, curves int) string {
+func riskStyle(k, curves int) (name, color string) {
 	switch {
 	case curves == 1:
-		return "all rows"
+		return "all rows", chart.Ink
 	case k == 0:
-		return "lowest risk"
+		return "lowest risk", chart.Down
 	case k == curves-1:
-		return "highest risk"
+		return "highest risk", chart.Up
 	}
-	return "middle risk"
+	return "middle risk", chart.Grey
 }
 
 func (s *subject) survivalFigures() (figures []figure) {
 	if curves := s.riskCurves(); curves != nil {
 		c := s.survivalAxes()
 		for k, curve := range curves {
-			c.Series = append(c.Series, chart.Series{Name: fmt.Sprintf("%s (%s)", riskName(k, len(curves)), display.Counted(curve.Rows, "row")), Steps: true,
+			name, color := riskStyle(k, len(curves))
+			c.Series = append(c.Series, chart.Series{Name: fmt.Sprintf("%s (%s)", name, display.Counted(curve.Rows, "row")), Color: color, Steps: true,
 				X: slices.Concat([]float64{0}, curve.Times), Y: slices.Concat([]float64{1}, curve.Survival)})
 		}
 		figures = append(figures, newFigure("Observed survival by predicted risk", c, "Kaplan-Meier curves of the rows, in thirds by the risk that was predicted "+

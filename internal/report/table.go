@@ -19,8 +19,12 @@ const (
 	mostRows, fewestRows = 10_000, 10
 	// A listing of over shortRows can be searched and sorted, and one of over longRows scrolls.
 	shortRows, longRows = 3, 16
-	// plottedRows is the most in a saved plot.
-	plottedRows = 60
+	// A listing of up to roomyColumns has each standard error beside its number, and not under it.
+	roomyColumns = 4
+	// shortName is the most bytes in a name that need not wrap.
+	shortName = 20
+	// plottedColumns is the most that leave room for plots, and plottedRows the most in a saved plot.
+	plottedColumns, plottedRows = 8, 60
 )
 
 // listing renders a listing in a tenth of the room.
@@ -50,11 +54,11 @@ func (p *sheet) fit(l *listing, room int) template.HTML {
 // A table is a listing as the template takes it.
 type table struct {
 	listing
-	Columns []column
-	Rows    []tableRow
-	Saves   []save
-	Long    bool
-	Cut     string
+	Columns     []column
+	Rows        []tableRow
+	Saves       []save
+	Long, Roomy bool
+	Cut         string
 	// On a phone a row has Across columns, of which each name takes Span.
 	Across, Span int
 	// Scale names the plots' axis. Rule and the Ticks are in percent of its length.
@@ -88,28 +92,29 @@ func (p *sheet) layOut(l *listing, rows []row) table {
 		t.Columns = append(t.Columns, c)
 		for k, r := range rows {
 			shown := r.Cells[j]
-			shown.Heads, shown.Words = c.Names, c.Words
+			shown.Heads, shown.Words, shown.Short = c.Names, c.Words, len(shown.Text) <= shortName
 			t.Rows[k].Cells, t.Rows[k].Faint = append(t.Rows[k].Cells, shown), r.Faint
 		}
 	}
-	t.Across, t.Span = phoneGrid(t.Columns)
+	t.Across, t.Span = phoneGrid(t.Columns, t.Rows)
+	t.Roomy = len(t.Columns) <= roomyColumns && each.All(t.Columns, func(c column) bool { return len(c.parts) < 2 })
 	t.Search = when(len(rows) > shortRows, l.Search)
 	if len(rows) < l.count {
 		t.Cut = fmt.Sprintf("To keep this file small, the table and its CSV hold the first %s.", outOf(len(rows), l.count, "row"))
 	}
 	t.Saves = []save{p.save("Save as CSV", l.Title, "csv", writeCSV(l.columns, filled, rows))}
-	if l.plot != nil {
+	if l.plot != nil && len(t.Columns) <= plottedColumns {
 		t.Saves = append(t.Saves, p.save("Save the plot as SVG", l.Title, "svg", t.drawPlots(rows)))
 	}
 	return t
 }
 
 // phoneGrid gives the names a line of their own unless all fit on one, and the numbers as few lines as hold them.
-func phoneGrid(columns []column) (across, span int) {
+func phoneGrid(columns []column, rows []tableRow) (across, span int) {
 	const mostAcross = 4
 	names := len(slices.DeleteFunc(slices.Clone(columns), func(c column) bool { return !c.Names }))
 	numbers := max(1, len(columns)-names)
-	if names == 1 && numbers <= 2 {
+	if names == 1 && numbers <= 2 && each.All(rows, func(r tableRow) bool { return r.Cells[0].Short }) {
 		return 1 + numbers, 1
 	}
 	lines := (numbers + mostAcross - 1) / mostAcross

@@ -40,7 +40,7 @@ func (s *subject) scoreCurves() []figure {
 // namedLines is how many lines of a chart get a colour and a name, which leaves black for one that stands apart.
 const namedLines = 6
 
-const unnamedColor = "#9aa4af66"
+const unnamedColor = chart.Grey + "66" // half clear
 
 // addLine greys a line once the colours have run out.
 func addLine(c *chart.Chart, line chart.Series) {

@@ -158,7 +158,8 @@ func (b tab) open(page string) {
 
 // helpers are in scope for every expression.
 const helpers = `const all = selector => [...document.querySelectorAll(selector)].filter(node => node.getClientRects().length),
-	one = selector => all(selector)[0], box = node => node.getBoundingClientRect();`
+	one = selector => all(selector)[0], box = node => node.getBoundingClientRect(),
+	ink = node => { const range = new Range(); range.selectNodeContents(node); return box(range); };`
 
 // ask returns the value of a JavaScript expression.
 func ask[T any](b tab, format string, args ...any) (value T) {

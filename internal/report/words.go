@@ -106,7 +106,7 @@ func rounded(v float64) string { return display.Rounded(v, 3) }
 // ratio shows enough digits to tell a ratio from 1.
 func ratio(v float64) string {
 	const most = 6
-	if distance := math.Abs(v - 1); distance > 0 && distance < 0.01 {
+	if distance := math.Abs(v - 1); distance > 0 && distance < 0.1 {
 		return fmt.Sprintf("%.*f", min(most, int(1-math.Floor(math.Log10(distance)))), v)
 	}
 	return rounded(v)
