@@ -9,27 +9,20 @@ import (
 )
 
 // adapt returns the model with the rows' new groups. Its warnings are those on the rows.
-func adapt(ctx context.Context, r *struct {
-	newRows
-	Y     *column
-	Truth roles
-}) (*fitted, error) {
-	m, t, err := r.table()
+func adapt(ctx context.Context, r *newRows) (*fitted, error) {
+	models, t, err := r.table(unpack)
 	if err != nil {
 		return nil, err
 	}
-	groups, known := r.Roles.Groups, m[0].Roles
+	m := models[0]
 	// Text that names no column is the new group's label, unless the rows bring their own.
-	if groups != nil && groups.isReference() && !slices.Contains(t.names, groups.Name) && !slices.Contains(t.names, known.Group) {
-		groups = &column{Codes: []int32{0}, Levels: []string{groups.Name}}
+	if groups := r.Roles.Groups; len(groups) == 1 && groups[0].isReference() && !slices.Contains(t.names, groups[0].Name) && !slices.Contains(t.names, m.Roles.Group) {
+		groups[0] = column{Codes: []int32{0}, Levels: []string{groups[0].Name}}
 	}
-	err = cmp.Or(t.supply("groups", t.forEveryRow(groups, nil), known.Group), t.supply("offset", r.Roles.Offset, known.Offset),
-		t.supply("y", r.Y, m[0].Outcome), t.supply("weights", r.Truth.Weights, known.Weights),
-		t.supply("event", r.Truth.Event, known.Event), t.supply("entry", r.Truth.Entry, known.Entry))
-	if err != nil {
+	if err := cmp.Or(r.supplyInputs(m, t), r.supplyOutcome(m, t), t.supply("weights", nil, m.Roles.Weights)); err != nil {
 		return nil, err
 	}
-	adapted, notes, err := riata.Adapt(ctx, m[0], &t.Table)
+	adapted, notes, err := riata.Adapt(ctx, m, &t.Table)
 	if err != nil {
 		return nil, err
 	}

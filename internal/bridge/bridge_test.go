@@ -30,21 +30,24 @@ type request struct {
 		Stem        string
 		Dense       []float64
 	}
-	Y       []record
-	Roles   struct{ Groups, Event *record }
+	Y     []record
+	Roles struct {
+		Groups []*record
+		Event  *record
+	}
 	Options riata.Options
 }
 
 func newRequest(o riata.Options) *request {
 	rng := rand.New(rand.NewPCG(1, 2))
 	r := &request{Y: make([]record, 1), Options: o}
-	r.X.Rows, r.X.Width, r.X.Stem, r.Roles.Groups = rows, width, "x", &record{}
+	r.X.Rows, r.X.Width, r.X.Stem, r.Roles.Groups = rows, width, "x", []*record{{}}
 	for range rows * width {
 		r.X.Dense = append(r.X.Dense, rng.NormFloat64())
 	}
 	event := &record{}
 	for i := range rows {
-		r.Roles.Groups.Values = append(r.Roles.Groups.Values, float64(i%3))
+		r.Roles.Groups[0].Values = append(r.Roles.Groups[0].Values, float64(i%3))
 		r.Y[0].Values = append(r.Y[0].Values, math.Exp(r.X.Dense[i]*float64(i%3)/2+rng.NormFloat64()/4))
 		event.Values = append(event.Values, float64(min(1, i%4)))
 	}
@@ -60,7 +63,7 @@ func (r *request) data(t *testing.T) *riata.Data {
 	for j, name := range []string{"x0", "x1", "x2", "x3"} {
 		table.Columns = append(table.Columns, riata.Numbers(name, r.X.Dense[j*rows:][:rows]))
 	}
-	table.Columns = append(table.Columns, riata.Numbers("y", r.Y[0].Values), riata.Numbers("groups", r.Roles.Groups.Values))
+	table.Columns = append(table.Columns, riata.Numbers("y", r.Y[0].Values), riata.Numbers("groups", r.Roles.Groups[0].Values))
 	roles := riata.Roles{Outcomes: []string{"y"}, Group: "groups"}
 	if r.Roles.Event != nil {
 		table.Columns, roles.Event = append(table.Columns, riata.Numbers("event", r.Roles.Event.Values)), "event"

@@ -23,6 +23,8 @@ type column struct {
 	Codes    message.InPlace[int32]
 	Levels   []string
 	Declared riata.Declaration
+	// Nested marks a grouping that lies within the one before it.
+	Nested bool
 }
 
 func (c *column) hasCells() bool    { return c.Values != nil || c.Codes != nil }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"example.com/riata"
+	"example.com/riata/internal/bridge/message"
 	"example.com/riata/internal/report"
 )
 
@@ -20,34 +21,48 @@ func curved(_ context.Context, s *source) ([]string, error) {
 type height struct {
 	Group, Feature                  string
 	Value, Common, Deviation, Total float64
+	Inherited                       float64
+	Class                           string
 }
 
 func curve(_ context.Context, r *struct {
 	source
 	Feature string
 	Values  []float64
-}) ([]height, error) {
+}) (message.Table, error) {
 	m, err := r.model()
 	if err != nil {
-		return nil, err
-	}
-	c, err := m.Curve(r.Feature, r.Values...)
-	if err != nil {
-		return nil, err
+		return message.Table{}, err
 	}
 	var heights []height
-	for g, own := range c.Deviations {
-		if own == nil {
-			own = make([]float64, len(c.Values))
+	for k, part := range m.ByClass() {
+		c, err := part.Curve(r.Feature, r.Values...)
+		if err != nil {
+			return message.Table{}, err
 		}
-		for i, x := range c.Values {
-			heights = append(heights, height{m.Groups[g].Name, c.Feature, x, c.Common[i], own[i], c.Common[i] + own[i]})
+		for g, group := range m.Groups {
+			lineage := m.Lineage(g)
+			for i, x := range c.Values {
+				h := height{Group: group.Name, Feature: c.Feature, Value: x, Common: c.Common[i]}
+				for _, member := range lineage {
+					h.Inherited, h.Deviation = h.Inherited+h.Deviation, 0
+					if own := c.Deviations[member]; own != nil {
+						h.Deviation = own[i]
+					}
+				}
+				if m.Classes != nil {
+					h.Class = m.Labels[k]
+				}
+				h.Total = h.Common + h.Inherited + h.Deviation
+				heights = append(heights, h)
+			}
 		}
 	}
-	return heights, nil
+	return tableOf(heights, []*riata.Model{m}), nil
 }
 
-// A trend is the standardised effect of a feature, with a curve counted once. Block 0 is the common part.
+// A trend is the standardised effect of a feature, with a curve counted once. Block 0 is the common part, and a
+// nested group's trend includes those of the groups that it lies in. Each class's features follow the last one's.
 type trend struct {
 	Block, Feature int
 	Size           float64
@@ -58,10 +73,20 @@ func trends(_ context.Context, s *source) ([]trend, error) {
 	if err != nil {
 		return nil, err
 	}
-	all := []trend{}
-	for block, effects := range append([]riata.Effects{m.Common}, m.Deviations...) {
-		for _, t := range m.Trends(effects) {
-			all = append(all, trend{block, t.Feature, t.Size})
+	all, width := []trend{}, m.Encoding.Width()
+	for k, part := range m.ByClass() {
+		blocks := []riata.Effects{part.Common}
+		for g := range m.Groups {
+			var sum riata.Effects
+			for _, member := range m.Lineage(g) {
+				sum = sum.Plus(part.Deviations[member])
+			}
+			blocks = append(blocks, sum)
+		}
+		for block, effects := range blocks {
+			for _, t := range part.Trends(effects) {
+				all = append(all, trend{block, k*width + t.Feature, t.Size})
+			}
 		}
 	}
 	return all, nil

@@ -8,27 +8,36 @@ import (
 	"strings"
 
 	"example.com/riata"
+	"example.com/riata/internal/bridge/message"
+	"example.com/riata/internal/each"
 )
 
 type labelled struct {
-	// Groups is empty without a group column.
-	Features, Groups []string
-	Scales           []float64
+	// Groups is empty without a group column, and Classes is absent unless the outcome is multinomial.
+	Features, Groups, Classes []string
+	// Parents gives the group that each is nested in, counted from 1, or 0.
+	Parents []int
+	Scales  []float64
 	// Path holds the model's own solution, and is absent where the request was about a path.
 	Path *sentPath
 }
 
 // effects returns the names of the coefficients and, for a model, their values.
 func effects(_ context.Context, s *source) (*labelled, error) {
-	m, err := unpack(s.State)
+	m, err := unpackToPredict(s.State)
 	if err != nil {
 		return nil, err
 	}
 	l := &labelled{Features: m.Encoding.Features(), Groups: []string{}, Scales: m.Scales}
 	if m.Roles.Group != "" {
-		for _, group := range m.Groups {
-			l.Groups = append(l.Groups, group.Name)
+		numbers := map[string]int{}
+		for g, group := range m.Groups {
+			l.Groups, l.Parents = append(l.Groups, group.Name), append(l.Parents, numbers[group.Parent])
+			numbers[group.Name] = g + 1
 		}
+	}
+	if classCount(m) > 0 {
+		l.Classes = m.Labels
 	}
 	if m.Deviations != nil {
 		l.Path, err = flatten(&riata.Path{Base: *m, Solutions: []riata.Solution{m.Solution}}, 1)
@@ -36,19 +45,29 @@ func effects(_ context.Context, s *source) (*labelled, error) {
 	return l, err
 }
 
-func coefficients(_ context.Context, s *source) ([]riata.Coefficient, error) {
+func coefficients(_ context.Context, s *source) (message.Table, error) {
 	m, err := s.model()
 	if err != nil {
-		return nil, err
+		return message.Table{}, err
 	}
-	return slices.AppendSeq([]riata.Coefficient{}, m.Coefficients()), nil
+	return tableOf(slices.Collect(m.Coefficients()), []*riata.Model{m}, intervalColumns), nil
 }
 
 // tidyFindings holds a model's tables, each with one observation in a row.
 type tidyFindings struct {
-	Groups     []groupRow
+	Groups     message.Table
 	Comparison *tidyComparison
-	Stability  *riata.StabilityResult
+	Stability  *tidyStability
+}
+
+type tidyStability struct {
+	riata.StabilityResult
+	Terms message.Table
+}
+
+type termRow struct {
+	riata.TermFrequency
+	Clear float64
 }
 
 type groupRow struct {
@@ -58,6 +77,8 @@ type groupRow struct {
 	riata.Estimate
 	Level, LevelSE float64
 	Adapted        bool
+	// These three are empty unless there are several groupings.
+	Grouping, Label, Parent string
 }
 
 type tidyComparison struct {
@@ -76,6 +97,7 @@ type methodGroupRow struct {
 	Group  string
 	Method riata.Method
 	riata.Estimate
+	Difference, DifferenceSE float64
 }
 
 func findings(_ context.Context, s *source) (*tidyFindings, error) {
@@ -83,23 +105,33 @@ func findings(_ context.Context, s *source) (*tidyFindings, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &tidyFindings{Stability: m.Stability}
-	if m.Stability != nil && m.Stability.Terms == nil {
-		m.Stability.Terms = []riata.TermFrequency{} // an empty table still has its columns
-	}
+	var groups []groupRow
 	for k, g := range m.Groups {
 		level := m.Level(k)
-		if m.Family.Family().Survival {
+		if m.AbsorbsLevels() || m.Classes != nil {
 			level = math.NaN()
 		}
-		f.Groups = append(f.Groups, groupRow{g.Name, g.Rows, g.Events, orMissing(g.Error), level, cmp.Or(g.LevelSE, math.NaN()), g.Adapted})
+		groups = append(groups, groupRow{
+			g.Name, g.Rows, g.Events, orMissing(g.Error), level, cmp.Or(g.LevelSE, math.NaN()), g.Adapted, g.Grouping, g.Label, g.Parent,
+		})
+	}
+	f := &tidyFindings{Groups: tableOf(groups, []*riata.Model{m})}
+	if m.Stability != nil {
+		terms := each.Map(m.Stability.Terms, func(t riata.TermFrequency) termRow { return termRow{t, t.Clear()} })
+		table := tableOf(terms, []*riata.Model{m}, eventColumns)
+		table.Without = append(table.Without, "faint")
+		f.Stability = &tidyStability{*m.Stability, table}
 	}
 	if c := m.Comparison; c != nil {
 		f.Comparison = &tidyComparison{Score: c.Score}
 		for _, r := range c.Methods {
 			f.Comparison.Overall = append(f.Comparison.Overall, methodRow{r.Method, r.Overall, r.Difference.Mean, r.Difference.SE})
 			for g, score := range r.Groups {
-				f.Comparison.ByGroup = append(f.Comparison.ByGroup, methodGroupRow{c.Groups[g], r.Method, orMissing(score)})
+				difference := orMissing(nil)
+				if g < len(r.GroupDifferences) {
+					difference = orMissing(r.GroupDifferences[g])
+				}
+				f.Comparison.ByGroup = append(f.Comparison.ByGroup, methodGroupRow{c.Groups[g], r.Method, orMissing(score), difference.Mean, difference.SE})
 			}
 		}
 	}

@@ -61,3 +61,15 @@ func load(_ context.Context, r *fileRequest) (*fitted, error) {
 	}
 	return newFitted(m)
 }
+
+func sql(_ context.Context, r *struct {
+	source
+	// Table holds a table's name, after its schema's if it has one.
+	Table []string
+}) (string, error) {
+	m, err := r.model()
+	if err != nil {
+		return "", err
+	}
+	return riata.SQL(m, r.Table...)
+}

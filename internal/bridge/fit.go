@@ -31,11 +31,12 @@ func fit(ctx context.Context, p *struct {
 	if err != nil {
 		return nil, err
 	}
+	o.HeldOut = p.Options.HeldOut == nil || *p.Options.HeldOut
 	var models []*fitted
 	err = riata.FitEach(ctx, d, o, func(k int, m *riata.Model) error {
 		f, err := p.fitted(m)
 		if err == nil && p.BothRules && f.CV != nil && !o.Relax && !o.Blend {
-			f.Other, err = p.otherRule(ctx, d.Outcome(k), o, f, m.Groups)
+			f.Other, err = p.otherRule(ctx, d.Outcome(k), o, f.CV, m)
 		}
 		models = append(models, f)
 		return err
@@ -54,20 +55,29 @@ func (p *problem) fitted(m *riata.Model) (*fitted, error) {
 
 // otherRule returns the model at the lambda that chosen's rule passed over. It is nil where the rules
 // agree, and where that model does not converge, which is no reason to lose the chosen one.
-func (p *problem) otherRule(ctx context.Context, d *riata.Data, o riata.Options, chosen *fitted, groups []riata.Group) (*fitted, error) {
-	lambda := chosen.CV.LambdaOneSE
+func (p *problem) otherRule(ctx context.Context, d *riata.Data, o riata.Options, cv *crossValidation, chosen *riata.Model) (*fitted, error) {
+	lambda := cv.LambdaOneSE
 	if lambda == chosen.Lambda {
-		lambda = chosen.CV.LambdaMin
+		lambda = cv.LambdaMin
 	}
 	if lambda == chosen.Lambda {
 		return nil, nil
 	}
-	o.Lambdas, o.Taus = []float64{lambda}, nil
-	if chosen.Grouped {
-		o.Taus = []riata.Float{riata.Float(chosen.Tau)}
+	o.Lambdas, o.Taus, o.HeldOut, o.Intervals = []float64{lambda}, nil, false, false
+	if chosen.Roles.Group != "" {
+		o.Taus = []riata.Float{chosen.Tau}
 	}
 	if chosen.Levels != nil { // a fit at one lambda would estimate another
 		o.Rho = &chosen.Levels.Rho
+	}
+	if chosen.Groupings != nil {
+		o.Taus, o.TausBy, o.RhoBy = nil, map[string][]riata.Float{}, map[string]float64{}
+	}
+	for k, grouping := range chosen.Groupings {
+		o.TausBy[grouping.Column] = chosen.Taus[k : k+1]
+		if grouping.Levels != nil {
+			o.RhoBy[grouping.Column] = grouping.Levels.Rho
+		}
 	}
 	m, err := riata.Fit(ctx, d, o)
 	if _, unconverged := errors.AsType[*riata.ConvergenceError](err); unconverged {
@@ -76,9 +86,9 @@ func (p *problem) otherRule(ctx context.Context, d *riata.Data, o riata.Options,
 	if err != nil {
 		return nil, err
 	}
-	m.Levels = chosen.Levels
+	m.Levels, m.Groupings = chosen.Levels, chosen.Groupings
 	for g := range m.Groups {
-		m.Groups[g].LevelSE = groups[g].LevelSE
+		m.Groups[g].LevelSE = chosen.Groups[g].LevelSE
 	}
 	return p.fitted(m)
 }
@@ -104,6 +114,7 @@ func analyse(p *problem, run func(*riata.Model, *riata.Data, riata.Options) erro
 	if err != nil {
 		return nil, err
 	}
+	o.Intervals = false // the request may be that of a fit
 	results := make([]*fitted, len(d.Outcomes))
 	for k := range results {
 		m := report.Holder(d.Outcome(k), o)

@@ -1,7 +1,11 @@
 package bridge
 
 import (
+	"cmp"
+	"fmt"
+	"math"
 	"slices"
+	"strings"
 
 	"example.com/riata"
 	"example.com/riata/internal/bridge/message"
@@ -25,8 +29,18 @@ type fitted struct {
 	CV                      *crossValidation
 	Levels                  *riata.Levels
 	Blend                   *riata.Blend
+	Groupings               []groupingRow
+	// Rows is absent unless the model was just fitted, and the request asked for them.
+	Rows *riata.RowFits
 	// Other is the model that the other rule would have selected, where that was asked for.
 	Other *fitted
+}
+
+// A groupingRow describes one of several groupings. Its last three are NaN unless it has random levels.
+type groupingRow struct {
+	Column, Within string
+	Tau            riata.Float
+	riata.Levels
 }
 
 type crossValidation struct {
@@ -34,7 +48,7 @@ type crossValidation struct {
 	Error riata.Estimate
 	// LambdaMin and LambdaOneSE are what the two rules pick, both at the best tau.
 	LambdaMin, LambdaOneSE float64
-	Points                 []point
+	Points                 message.Table
 }
 
 type point struct {
@@ -42,6 +56,8 @@ type point struct {
 	Relaxation, Lambda, Mean, SE float64
 	// Folds is 0 unless the curve was dropped after so many.
 	Folds int
+	// Taus lists the tau of each of several groupings, of which Tau is the harmonic mean.
+	Taus string
 }
 
 func newFitted(m *riata.Model) (*fitted, error) {
@@ -60,11 +76,29 @@ func newFitted(m *riata.Model) (*fitted, error) {
 			return choice.Curves[choice.Curve].Lambdas[choice.Index]
 		}
 		f.CV = &crossValidation{Score: cv.Score, Error: cv.Error, LambdaMin: chosen(riata.Best), LambdaOneSE: chosen(riata.OneSE)}
+		var points []point
 		for _, c := range cv.Curves {
+			taus := listed(c.Taus)
 			for i, lambda := range c.Lambdas {
-				f.CV.Points = append(f.CV.Points, point{c.Tau, c.Relaxation, lambda, c.Mean[i], c.SE[i], c.Folds})
+				points = append(points, point{c.Tau, c.Relaxation, lambda, c.Mean[i], c.SE[i], c.Folds, taus})
 			}
 		}
+		f.CV.Points = tableOf(points, []*riata.Model{m})
+	}
+	for k, grouping := range m.Groupings {
+		levels := cmp.Or(grouping.Levels, &riata.Levels{Rho: math.NaN(), Variance: math.NaN(), Noise: math.NaN()})
+		f.Groupings = append(f.Groupings, groupingRow{grouping.Column, grouping.Within, m.Taus[k], *levels})
+	}
+	if m.Evidence != nil {
+		f.Rows = m.Evidence.Rows
 	}
 	return f, nil
+}
+
+func listed(taus []riata.Float) string {
+	words := make([]string, len(taus))
+	for k, tau := range taus {
+		words[k] = strings.TrimPrefix(fmt.Sprintf("%g", float64(tau)), "+")
+	}
+	return strings.Join(words, ", ")
 }

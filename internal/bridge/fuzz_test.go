@@ -9,7 +9,7 @@ import (
 
 // A pickle comes back from the disk, so any bytes must give a model that can be used, or an error.
 func FuzzDecoder(f *testing.F) {
-	for _, name := range []string{"1-cox", "1-comparison", "1-path", "2-analysed", "2-cox", "2-constrained"} {
+	for _, name := range []string{"1-cox", "1-comparison", "1-path", "2-analysed", "2-cox", "2-constrained", "3-nested", "3-classes"} {
 		f.Add(golden(f, "state-"+name+".bin"))
 	}
 	f.Add(written(message.Encode("fit", newFrameRequest([]string{"1", "?", "2"}, riata.DeclaredText))))
@@ -49,7 +49,7 @@ func useModel(t *testing.T, s *source) {
 	width := len(m.Encoding)
 	rows := &newRows{source: *s, X: matrix{Rows: 1, Width: width, Dense: make([]float64, width)}}
 	if m.Roles.Group != "" && len(m.Groups) > 0 {
-		rows.Roles.Groups = &column{Codes: []int32{0}, Levels: []string{m.Groups[0].Name}}
+		rows.Roles.Groups = []column{{Codes: []int32{0}, Levels: []string{m.Groups[0].Name}}}
 	}
 	_, _ = predict(t.Context(), rows)
 }

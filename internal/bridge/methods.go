@@ -19,10 +19,12 @@ type methods map[string]func(context.Context, message.Value) (any, error)
 func newMethods(summary Summarizer) methods {
 	return methods{
 		"fit": method(fit), "path": method(fitPath), "compare": method(compare), "stability": method(stability),
-		"predict": method(predict), "survival": method(survival), "explain": method(explain), "concordance": method(concordance),
+		"predict": method(predict), "survival": method(survival), "explain": method(explain),
 		"pick": method(pick), "attach": method(attach), "effects": method(effects), "coefficients": method(coefficients),
 		"findings": method(findings), "summary": method(summary.text),
 		"adapt": method(adapt), "curved": method(curved), "curve": method(curve), "trends": method(trends),
+		"tidy": method(tidy), "glance": method(glance), "paper": method(paper), "forest": method(forest), "heat": method(heat),
+		"cross_validated": method(crossValidated), "validate": method(validate), "residuals": method(residuals), "sql": method(sql),
 		"save": method(save), "load": method(load), "report": method(writeReport),
 	}
 }

@@ -8,12 +8,13 @@ import (
 
 	"example.com/riata"
 	"example.com/riata/internal/bridge/message"
+	"example.com/riata/internal/coef"
 	"example.com/riata/internal/parallel"
 )
 
 // flatPath is a riata.Path whose coefficients are one compressed matrix, which scipy and Matrix
 // take as it is. Solution i has the entries Starts[i]:Starts[i+1], and feature j of block b has
-// the index b*Features+j, where block 0 is the common part.
+// the index b*Features+j, where block 0 is the common part. The blocks of each class follow those of the one before.
 //
 // The packages store it as it is, so its names are fixed. Its version is that of its State.
 type flatPath[State, Floats, Indices any] struct {
@@ -21,7 +22,10 @@ type flatPath[State, Floats, Indices any] struct {
 	Warnings []string `json:"warnings"`
 	Features int      `json:"features"`
 	Blocks   int      `json:"blocks"`
-	// Solutions has no coefficients but the common intercepts.
+	// Classes is 0 unless the outcome is multinomial. Solutions has no coefficients but the common intercepts, and
+	// those of classes are in ClassIntercepts.
+	Classes         int              `json:"classes"`
+	ClassIntercepts Floats           `json:"class_intercepts"`
 	Solutions       []storedSolution `json:"solutions"`
 	GroupIntercepts Floats           `json:"group_intercepts"`
 	Starts          []int            `json:"starts"`
@@ -68,27 +72,30 @@ func flatten(path *riata.Path, threads int) (*sentPath, error) {
 		return nil, err
 	}
 	flat := &sentPath{
-		State: packed, Warnings: warnings(base.Notes), Features: base.Encoding.Width(), Blocks: 1,
+		State: packed, Warnings: warnings(base.Notes), Features: base.Encoding.Width(), Blocks: 1, Classes: classCount(base),
 		Solutions: make([]storedSolution, len(solutions)), Starts: make([]int, len(solutions)+1),
 	}
 	if base.Roles.Group != "" {
 		flat.Blocks += len(base.Groups)
 	}
 	eachBlock := func(i int, visit func(block int, e riata.Effects)) {
-		visit(0, solutions[i].Common)
-		for g, deviation := range solutions[i].Deviations {
-			visit(g+1, deviation)
+		for k, c := range predictors(&solutions[i]) {
+			visit(k*flat.Blocks, c.Common)
+			for g, deviation := range c.Deviations {
+				visit(k*flat.Blocks+g+1, deviation)
+			}
 		}
 	}
-	for i := range solutions {
+	var classes []coef.Class
+	for i, s := range solutions {
 		flat.Starts[i+1] = flat.Starts[i]
 		eachBlock(i, func(_ int, e riata.Effects) { flat.Starts[i+1] += len(e.Index) })
-		s := solutions[i]
-		s.Common, s.Deviations, s.GroupIntercepts = riata.Effects{}, nil, nil
+		classes = append(classes, predictors(&s)...)
+		s.Common, s.Deviations, s.GroupIntercepts, s.Classes = riata.Effects{}, nil, nil, nil
 		flat.Solutions[i] = storeSolution(s)
 	}
 	entries := flat.Starts[len(solutions)]
-	if max(entries, flat.Blocks*flat.Features) > math.MaxInt32 {
+	if max(entries, max(1, flat.Classes)*flat.Blocks*flat.Features) > math.MaxInt32 {
 		return nil, fmt.Errorf("a path of %d groups by %d features is too large for one sparse matrix; fit one lambda at a time",
 			len(base.Groups), flat.Features)
 	}
@@ -115,7 +122,8 @@ func flatten(path *riata.Path, threads int) (*sentPath, error) {
 			}
 		})
 	}}
-	flat.GroupIntercepts = joined(len(base.Groups), len(solutions), func(i int) []float64 { return solutions[i].GroupIntercepts })
+	flat.GroupIntercepts = joined(len(base.Groups), len(classes), func(k int) []float64 { return classes[k].GroupIntercepts })
+	flat.ClassIntercepts = joined(1, flat.Classes*len(solutions), func(k int) []float64 { return []float64{classes[k].Intercept} })
 	return flat, nil
 }
 
@@ -134,26 +142,43 @@ func modelAt(flat *returnedPath, base *riata.Model, i int) (*riata.Model, error)
 	if i < 0 || i >= n {
 		return nil, fmt.Errorf("the path has %d lambdas, and no solution %d", n, i)
 	}
-	if len(flat.Starts) != n+1 || len(flat.GroupIntercepts) != n*groups ||
-		flat.Starts[i] < 0 || flat.Starts[i+1] > min(len(flat.Index), len(flat.Value)) {
+	classes := make([]coef.Class, max(1, classCount(base)))
+	if len(flat.Starts) != n+1 || len(flat.GroupIntercepts) != n*len(classes)*groups || len(flat.ClassIntercepts) != n*classCount(base) ||
+		flat.Starts[i] < 0 || flat.Starts[i+1] > min(len(flat.Index), len(flat.Value)) || flat.Blocks < 1 || flat.Blocks > 1+groups {
 		return nil, errDamagedState
 	}
-	s := flat.Solutions[i].solution()
-	s.GroupIntercepts = flat.GroupIntercepts[i*groups:][:groups]
-	blocks := make([]riata.Effects, 1+groups)
+	for k := range classes {
+		classes[k] = emptyClass(groups)
+		copy(classes[k].GroupIntercepts, flat.GroupIntercepts[(i*len(classes)+k)*groups:])
+	}
 	for k := flat.Starts[i]; k < flat.Starts[i+1]; k++ {
 		index := int(flat.Index[k])
-		if index < 0 || index >= len(blocks)*features {
+		if index < 0 || index >= len(classes)*flat.Blocks*features {
 			return nil, errDamagedState
 		}
-		e := &blocks[index/features]
+		c, block := &classes[index/features/flat.Blocks], index/features%flat.Blocks
+		e := &c.Common
+		if block > 0 {
+			e = &c.Deviations[block-1]
+		}
 		e.Index, e.Value = append(e.Index, int32(index%features)), append(e.Value, flat.Value[k])
 	}
-	s.Common, s.Deviations = blocks[0], blocks[1:]
-	if !fits(&s, features) {
+	s := flat.Solutions[i].solution()
+	if classCount(base) == 0 {
+		classes[0].Intercept = s.Intercept
+		setOwnClass(&s, classes[0])
+	} else {
+		for k := range classes {
+			classes[k].Intercept = flat.ClassIntercepts[i*len(classes)+k]
+		}
+		s.Classes = classes
+		setOwnClass(&s, emptyClass(groups))
+	}
+	m := (&riata.Path{Base: *base, Solutions: []riata.Solution{s}}).Model(0)
+	if !isSolved(m) {
 		return nil, errDamagedState
 	}
-	return (&riata.Path{Base: *base, Solutions: []riata.Solution{s}}).Model(0), nil
+	return m, nil
 }
 
 // pick returns one model of a path.

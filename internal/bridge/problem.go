@@ -3,6 +3,7 @@ package bridge
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	"example.com/riata"
 	"example.com/riata/internal/bridge/message"
@@ -22,30 +23,9 @@ type problem struct {
 
 // roles holds the arguments that give a value for each row.
 type roles struct {
-	Groups, Weights, Offset, Event, Entry, Fold, Cluster, ID *column
-}
-
-// options is riata.Options, and the spellings that users of glmnet and scikit-learn expect.
-type options struct {
-	riata.Options
-	Drop, Categorical      []string
-	Missing, Literal       []string
-	IndependentRows        bool
-	Reference              map[string]string
-	Tau                    []riata.Float
-	Tol, Alpha             *float64
-	Standardize, Intercept *bool
-	// PenaltyFactors holds a factor for each column of x.
-	PenaltyFactors []riata.Float
-	// Exclude lists columns that get no effect, by name or glob, and ExcludeAt by their numbers from x's First.
-	Exclude   []string
-	ExcludeAt []int
-	// RadiusGroups names the group of each radius after the first, where the caller named them.
-	RadiusGroups []string
-}
-
-func (given *options) marks() riata.Marks {
-	return riata.Marks{Missing: given.Missing, Literal: given.Literal}
+	// Groups holds a column for each grouping. They are crossed, but for those that are Nested.
+	Groups                                                           []column
+	Weights, Offset, Event, Entry, Trials, Strata, Fold, Cluster, ID *column
 }
 
 func (p *problem) prepare() (*riata.Data, riata.Options, error) {
@@ -72,6 +52,9 @@ func (p *problem) prepare() (*riata.Data, riata.Options, error) {
 	}
 	if p.Single && len(d.Outcomes) > 1 {
 		return nil, o, &riata.InputError{Problem: fmt.Sprintf("y names %d columns", len(d.Outcomes)), Hint: "use fit_each"}
+	}
+	if err := p.Options.addLimits(&o, t.names[:p.X.Width], d.Encoding); err != nil {
+		return nil, o, err
 	}
 	if p.Options.RadiusGroups != nil {
 		o.Radii, err = sortRadii(o.Radii, p.Options.RadiusGroups, d.Group.Levels)
@@ -108,15 +91,24 @@ func (t *table) data(outcomes []column, given roles, r riata.Roles) (*riata.Data
 		}
 		r.Outcomes = append(r.Outcomes, name)
 	}
+	groupings, err := t.groupings(given.Groups)
+	if err != nil {
+		return nil, err
+	}
+	if len(groupings) > 0 {
+		r.Group = groupings[0]
+		r.Crossed = append(r.Crossed, groupings[1:]...)
+	}
 	for _, role := range []struct {
 		argument string
 		given    *column
 		name     *string
 		add      func(string, *column) (string, error)
 	}{
-		{"groups", given.Groups, &r.Group, t.take},
 		{"weights", given.Weights, &r.Weights, t.add}, // these two may well be features too
 		{"offset", given.Offset, &r.Offset, t.add},
+		{"trials", given.Trials, &r.Trials, t.take},
+		{"strata", given.Strata, &r.Strata, t.take},
 		{"event", given.Event, &r.Event, t.take},
 		{"entry", given.Entry, &r.Entry, t.take},
 		{"fold", given.Fold, &r.Fold, t.take},
@@ -136,6 +128,26 @@ func (t *table) data(outcomes []column, given roles, r riata.Roles) (*riata.Data
 	return d, refuseNamesakes(outcomes, d.Encoding)
 }
 
+// groupings adds the groups' columns to the table, and returns the crossed groupings as Roles spells them.
+func (t *table) groupings(columns []column) (crossed []string, err error) {
+	for k := range columns {
+		role := "groups"
+		if len(columns) > 1 {
+			role += strconv.Itoa(k + 1)
+		}
+		name, err := t.take(role, &columns[k])
+		if err != nil {
+			return nil, err
+		}
+		if columns[k].Nested && k > 0 {
+			crossed[len(crossed)-1] += "/" + name
+		} else {
+			crossed = append(crossed, name)
+		}
+	}
+	return crossed, nil
+}
+
 // refuseNamesakes fails if an outcome has a feature's name. np.log(df.y) and df.y > 0 keep the name y,
 // and the frame's own y would then predict them.
 func refuseNamesakes(outcomes []column, features riata.Encoding) error {
@@ -152,48 +164,4 @@ func refuseNamesakes(outcomes []column, features riata.Encoding) error {
 		}
 	}
 	return nil
-}
-
-func (given *options) resolve(columns []string, first int) (riata.Options, error) {
-	o := given.Options
-	fault := func(setting, format string, args ...any) (riata.Options, error) {
-		return o, &riata.InputError{Problem: fmt.Sprintf(format, args...), Setting: setting}
-	}
-	o.Taus = append(o.Taus, given.Tau...)
-	o.NoStandardize = o.NoStandardize || given.Standardize != nil && !*given.Standardize
-	o.NoIntercept = o.NoIntercept || given.Intercept != nil && !*given.Intercept
-	if o.Lambdas != nil && len(o.Lambdas) == 0 {
-		return fault("lambdas", "the list of lambdas is empty")
-	}
-	if given.Tol != nil {
-		o.Tolerance = *given.Tol
-		if o.Tolerance == 0 {
-			return fault("tolerance", "the tolerance must be above 0")
-		}
-	}
-	if alpha := given.Alpha; alpha != nil {
-		o.Ridge = 1 - *alpha
-		if !(*alpha >= 0 && *alpha <= 1) {
-			return fault("ridge", "the l1 share of the penalty must be from 0 to 1, not %v", *alpha)
-		}
-	}
-	if given.PenaltyFactors != nil && len(given.PenaltyFactors) != len(columns) {
-		return fault("factors", "there are %d penalty factors for %d columns", len(given.PenaltyFactors), len(columns))
-	}
-	for k, factor := range given.PenaltyFactors {
-		if factor != 1 {
-			o.Factors = append(o.Factors, riata.Factor{Match: columns[k], Factor: factor})
-		}
-	}
-	excluded := given.Exclude
-	for _, k := range given.ExcludeAt {
-		if k < first || k >= first+len(columns) {
-			return fault("exclude", "there is no column %d among the %d, which count from %d", k, len(columns), first)
-		}
-		excluded = append(excluded, columns[k-first])
-	}
-	for _, pattern := range excluded {
-		o.Factors = append(o.Factors, riata.Factor{Match: pattern, Factor: riata.Inf})
-	}
-	return o, nil
 }

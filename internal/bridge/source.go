@@ -15,7 +15,9 @@ type source struct {
 	At     []int
 }
 
-func (s *source) models() ([]*riata.Model, error) {
+func (s *source) models() ([]*riata.Model, error) { return s.open(unpack) }
+
+func (s *source) open(unpack func(state) (*riata.Model, error)) ([]*riata.Model, error) {
 	if s.Path != nil {
 		return s.modelsOfPath()
 	}

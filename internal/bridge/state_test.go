@@ -52,16 +52,16 @@ func TestStateHoldsTheWholeModel(t *testing.T) {
 	}
 }
 
-// The golden files are what old pickles hold, so each must open for good. The model files beside them
-// were saved by the riata that wrote version 1.
+// The golden files are what old pickles hold, so each must open for good. The model file beside the first version
+// of each was saved by the riata that wrote that version.
 func TestGoldenStatesOpenWhole(t *testing.T) {
-	for _, name := range []string{"analysed", "cox", "constrained"} {
-		want := goldenModel(t, name)
+	for name, first := range map[string]int{"analysed": 1, "cox": 1, "constrained": 1, "nested": 3, "classes": 3} {
+		want := must(riata.Load(bytes.NewReader(golden(t, fmt.Sprintf("state-%d-%s.json", first, name)))))(t)
 		if *update {
 			file := filepath.Join("testdata", fmt.Sprintf("state-%d-%s.bin", stateVersion, name))
 			must(0, os.WriteFile(file, written(must(pack(want))(t)), 0o644))(t)
 		}
-		for version := 1; version <= stateVersion; version++ {
+		for version := first; version <= stateVersion; version++ {
 			m := must(unpack(golden(t, fmt.Sprintf("state-%d-%s.bin", version, name))))(t)
 			if got := saved(t, m); got != saved(t, want) {
 				t.Errorf("version %d of %s is\n%s\nwant\n%s", version, name, got, saved(t, want))

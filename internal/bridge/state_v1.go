@@ -183,12 +183,12 @@ type stabilityV1 struct {
 }
 
 // upgradeState reads a state of version 1.
-func upgradeState(value message.Value) (*stateV2, error) {
+func upgradeState(value message.Value) (*storedState, error) {
 	var old stateV1
 	if err := value.Decode(&old); err != nil {
 		return nil, err
 	}
-	stored := &stateV2{Groups: len(old.Groups), Means: old.Means, Scales: old.Scales, Solution: old.storedSolution}
+	stored := &storedState{Groups: len(old.Groups), Means: old.Means, Scales: old.Scales, Solution: old.storedSolution}
 	outline := old.outlineV1
 	outline.Encoding = nil
 	features := 0
@@ -212,7 +212,7 @@ func upgradeState(value message.Value) (*stateV2, error) {
 		Version int    `json:"version"`
 		outlineV1
 		Solution storedSolution `json:"solution"`
-	}{"riata-model", 1, outline, storedSolution{GroupIntercepts: make([]float64, groups), Deviations: make([]storedEffects, groups)}})
+	}{"riata-model", 1, outline, storedSolution{storedClass: storeClass(emptyClass(groups))}})
 	return stored, err
 }
 

@@ -96,7 +96,7 @@ func (t *table) fillSparse(x *matrix) error {
 }
 
 func (t *table) fillDense(x *matrix) error {
-	const roles = 10 // room for add, so that a wide table is not copied
+	const roles = 16 // room for add, so that a wide table is not copied
 	t.Columns = make([]riata.Column, x.Width, x.Width+roles)
 	missing := t.marks("").Missing
 	dense, text := x.Dense, x.Text
@@ -277,6 +277,14 @@ func (t *table) supply(role string, c *column, name string) error {
 	}
 	t.Columns, t.names = append(t.Columns, supplied), append(t.names, name)
 	return nil
+}
+
+// supplyIfGiven is supply for a role that new rows may lack.
+func (t *table) supplyIfGiven(role string, c *column, name string) error {
+	if c == nil {
+		return nil
+	}
+	return t.supply(role, c, name)
 }
 
 // resolve returns the cells that an argument holds or refers to, under a name.

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ._analyses import Comparison, Stability
     from ._child import shutdown
+    from ._effects import Summary
     from ._errors import ConvergenceError, FileError, InputError, RiataError, RiataWarning
     from ._estimators import (
         Classifier,
@@ -21,11 +22,13 @@ if TYPE_CHECKING:
     from ._model import Model, load
     from ._outcomes import Comparisons, Models, Stabilities
     from ._path import Path
+    from ._validation import Validation
 else:
 
     def __getattr__(name: str) -> object:
         # Imports wait until they are needed: the command line needs none, and the functions no scikit-learn.
-        for part in ("_errors", "_child", "_model", "_outcomes", "_fitting", "_estimators") if name in __all__ else ():
+        parts = "_errors", "_child", "_effects", "_model", "_outcomes", "_fitting", "_estimators"
+        for part in parts if name in __all__ else ():
             if value := getattr(import_module(f".{part}", __name__), name, None):
                 return globals().setdefault(name, value)
         raise AttributeError(f"module 'riata' has no attribute {name!r}")
@@ -55,6 +58,8 @@ __all__ = [
     "RiataWarning",
     "Stabilities",
     "Stability",
+    "Summary",
+    "Validation",
     "compare",
     "constrained",
     "fit",

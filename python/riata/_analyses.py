@@ -18,7 +18,7 @@ class Comparison(Result):
 
     Attributes:
         overall: each method's mean and se, and its difference from shared, paired by fold.
-        by_group: each method's mean and se in each group.
+        by_group: each method's mean, se and difference in each group.
     """
 
     def __init__(self, fitted: Record) -> None:
@@ -40,6 +40,7 @@ class Stability(Result):
 
     Attributes:
         terms: every term that was ever selected, the most frequent first. A common effect has no group.
+            `clear` is the share of halves in which it also stood clear of its own noise, which `stable` goes by.
         false_selections: a bound on the expected number of terms that reach the threshold by chance.
     """
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,12 +16,17 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from . import _fitting
 from ._errors import ARGUMENTS, InputError, RiataError
-from ._inputs import Floats, Matrix, Record, Role, frame_columns, has_own_type, is_frame, new_rows
+from ._inputs import Floats, Groups, Matrix, Record, Role, frame_columns, has_own_type, is_frame, new_rows
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
+# The name or position of the column of X that holds the groups, or a list of crossed ones. "A/B" nests B in A.
+GroupColumns: TypeAlias = str | int | Sequence[str | int] | None
+Weights: TypeAlias = ArrayLike | None
+
 _SCORES = {
+    "accuracy": "class",
     "neg_mean_squared_error": "mse",
     "neg_mean_absolute_error": "mae",
     "neg_log_loss": "deviance",
@@ -42,9 +47,9 @@ _ARGUMENTS = {
 class Estimator(BaseEstimator):
     """Fits and predicts. A subclass for each family adds the outcome's form and the score."""
 
-    _family: ClassVar[_fitting.Family]
+    _family: _fitting.Family
     _arguments: ClassVar[Mapping[str, str]]
-    groups: str | int | None
+    groups: GroupColumns
     l1_ratio: float
     fit_intercept: bool
     standardize: bool
@@ -57,20 +62,23 @@ class Estimator(BaseEstimator):
     smooth: str | Sequence[str] | None = None
     rho: float | None = None
 
+    def _keep(self, arguments: Record) -> None:
+        """Store each of a constructor's arguments as it is, under its name."""
+        for name in arguments.keys() - {"self"}:
+            setattr(self, name, arguments[name])
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.allow_nan = tags.target_tags.required = True
         return tags
 
     def fit(
-        self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: Role = None, offset: Role = None
+        self, X: Matrix, y: ArrayLike, sample_weight: Weights = None, groups: Groups = None, offset: Role = None
     ) -> Self:
         """Fit the model. groups and offset each give a value for every row, or name a column of X.
 
         Where the estimator has its own groups, those given here go to the splitter in cv alone.
         """
-        if not isinstance(self.groups, str | int | np.integer | None):
-            raise InputError("groups must here be a column's name or position; an array goes to fit(X, y, groups=...)")
         X = self._features(X, reset=True)
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
@@ -80,8 +88,8 @@ class Estimator(BaseEstimator):
         names = None if hasattr(self, "feature_names_in_") else self._names()
         split_by = groups
         if self.groups is not None:
-            groups = self._name_of(self.groups)
-            repeated = isinstance(split_by, str) and split_by == groups
+            groups = self._group_names(self.groups)
+            repeated = isinstance(split_by, str | list) and split_by == groups
             if split_by is not None and not repeated and not self._splits_by_groups():
                 raise InputError(
                     f"the model's groups are the column {groups!r}, so the groups given to fit can only go to a "
@@ -96,15 +104,16 @@ class Estimator(BaseEstimator):
             "rho": self.rho,
             "tol": self.tol,
             "max_iterations": self.max_iterations,
+            "held_out": False,
             "threads": max(0, self.n_jobs or 0),
             **self._penalty(X, y, groups if split_by is None else split_by),
             **(self.options or {}),
         }
         if settings.get("lambdas") is not None:
             settings.setdefault("unit", 1.0)  # a given alpha means what it does in scikit-learn
-        roles = {"groups": groups, "weights": sample_weight, "offset": offset}
+        roles = {"groups": groups, "weights": self._weights(y, sample_weight), "offset": offset}
         try:
-            self.model_ = _fitting.fit(X, family=self._family, feature_names=names, **{**roles, **outcome, **settings})
+            self.model_ = _fitting.fit(X, feature_names=names, **{**roles, **outcome, **settings})
         except RiataError as error:
             error._naming(error._settings, {setting: self._argument(setting) for setting in error._settings})
             raise
@@ -113,15 +122,16 @@ class Estimator(BaseEstimator):
         return self
 
     def adapt(
-        self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: Role = None, offset: Role = None
+        self, X: Matrix, y: ArrayLike, sample_weight: Weights = None, groups: Groups = None, offset: Role = None
     ) -> Self:
         """A copy of the fitted estimator with the rows' new groups, as `riata.Model.adapt` gives them."""
-        rows = self._rows(X, groups, offset)
+        check_is_fitted(self, "model_")
+        rows = self._rows(X, groups, offset, weights=self._weights(y, sample_weight), **self._truth(y))
         adapted = copy.copy(self)
-        adapted.model_ = self.model_._adapt(rows, weights=sample_weight, **self._truth(y))
+        adapted.model_ = self.model_._adapt(rows)
         return adapted
 
-    def _penalty(self, X: Any, y: Any, groups: Role) -> Record:
+    def _penalty(self, X: Any, y: Any, groups: Groups) -> Record:
         raise NotImplementedError
 
     def _splits_by_groups(self) -> bool:
@@ -133,7 +143,10 @@ class Estimator(BaseEstimator):
 
     def _outcome(self, y: Any, weights: Any) -> Record:
         """The arguments that give a fit its outcome."""
-        return self._truth(y)
+        return {**self._truth(y), "family": self._family}
+
+    def _weights(self, y: Any, weights: Any) -> Any:
+        return weights
 
     def _truth(self, y: Any) -> Record:
         if has_own_type(y):  # its name goes into the model
@@ -156,22 +169,29 @@ class Estimator(BaseEstimator):
             return list(self.feature_names_in_)
         return [f"x{j}" for j in range(self.n_features_in_)]
 
-    def _name_of(self, column: str | int) -> str:
+    def _group_names(self, columns: Any) -> str | list[str]:
+        if isinstance(columns, str | int | np.integer):
+            return self._name_of(columns)
+        if not isinstance(columns, list | tuple) or len(set(columns)) != len(columns):
+            raise InputError("groups must here name columns or give their positions; an array goes to fit(groups=...)")
+        return [self._name_of(column) for column in columns]
+
+    def _name_of(self, column: Any) -> str:
         if isinstance(column, str):
             return column
         if not -self.n_features_in_ <= column < self.n_features_in_:
             raise InputError(f"groups is column {column}, but X has {self.n_features_in_} columns, counted from 0")
-        return self._names()[column]
+        return str(self._names()[column])
 
-    def _rows(self, X: Matrix, groups: Role, offset: Role) -> Record:
+    def _rows(self, X: Matrix, groups: Groups, offset: Role, **roles: Any) -> Record:
         check_is_fitted(self, "model_")
-        return new_rows(self._features(X, reset=False), groups, offset, self._names())
+        return new_rows(self._features(X, reset=False), groups, offset, self._names(), **roles)
 
-    def _predict(self, X: Matrix, groups: Role, offset: Role, *, link: bool = False) -> Floats:
+    def _predict(self, X: Matrix, groups: Groups, offset: Role, *, link: bool = False) -> Floats:
         rows = self._rows(X, groups, offset)
-        return self.model_._values("predict", rows, link=link)
+        return self.model_._predict(rows, link=link)
 
-    def predict(self, X: Matrix, groups: Role = None, offset: Role = None) -> np.typing.NDArray[Any]:
+    def predict(self, X: Matrix, groups: Groups = None, offset: Role = None) -> np.typing.NDArray[Any]:
         """Predict the mean, the expected count or the relative risk."""
         return self._predict(X, groups, offset)
 
@@ -186,7 +206,7 @@ class Estimator(BaseEstimator):
         return self.model_.deviations
 
     @property
-    def intercept_(self) -> float:
+    def intercept_(self) -> float | Floats:
         return self.model_.intercept
 
 
@@ -195,7 +215,8 @@ class AtOnePenalty(Estimator):
     Args:
         alpha: the strength of the penalty, which riata calls lambda.
         tau: the price of a deviation relative to a common effect; inf allows none.
-        groups: the name or position of the column of X that holds the groups. An array goes to `fit`.
+        groups: the name or position of the column of X that holds the groups, "A/B" for B nested in A, or a list
+            of crossed groupings. An array goes to `fit`.
         smooth: names or globs of numeric columns that get a curve. An array's columns are x0, x1 and so on.
         rho: the variance of the groups' levels over the noise's. By default it is estimated.
         l1_ratio: the share of l1 in the elastic net.
@@ -206,13 +227,15 @@ class AtOnePenalty(Estimator):
     """
 
     _arguments = {"lambdas": "alpha"}
+    alpha: float
+    tau: float | Mapping[str, float]
 
     def __init__(
         self,
         alpha: float = 0.01,
         *,
-        tau: float = 1.0,
-        groups: str | int | None = None,
+        tau: float | Mapping[str, float] = 1.0,
+        groups: GroupColumns = None,
         smooth: str | Sequence[str] | None = None,
         rho: float | None = None,
         l1_ratio: float = 1.0,
@@ -223,21 +246,10 @@ class AtOnePenalty(Estimator):
         n_jobs: int | None = None,
         options: Mapping[str, Any] | None = None,
     ) -> None:
-        self.alpha = alpha
-        self.tau = tau
-        self.groups = groups
-        self.smooth = smooth
-        self.rho = rho
-        self.l1_ratio = l1_ratio
-        self.fit_intercept = fit_intercept
-        self.standardize = standardize
-        self.tol = tol
-        self.max_iterations = max_iterations
-        self.n_jobs = n_jobs
-        self.options = options
+        self._keep(locals())
 
-    def _penalty(self, X: Any, y: Any, groups: Role) -> Record:
-        return {"lambdas": float(self.alpha), "tau": float(self.tau)}
+    def _penalty(self, X: Any, y: Any, groups: Groups) -> Record:
+        return {"lambdas": float(self.alpha), "tau": self.tau if isinstance(self.tau, Mapping) else float(self.tau)}
 
 
 class CrossValidated(Estimator):
@@ -246,7 +258,7 @@ class CrossValidated(Estimator):
         alphas, taus: the values to choose among. The defaults are riata's path and grid, and an
             integer alphas is the length of that path.
         cv: a number of folds, or a splitter or list of splits in which each row is tested once.
-        scoring: deviance, mse, mae, auc or cindex, or scikit-learn's name for one of them.
+        scoring: deviance, mse, mae, auc, class or cindex, or scikit-learn's name for one of them.
         select: min, or 1se for the largest alpha within one standard error of the best.
         random_state: the seed of the folds.
         blend: fit the most accurate model, with curves and every feature, in place of the sparsest.
@@ -255,6 +267,12 @@ class CrossValidated(Estimator):
 
     _arguments = {"lambdas": "alphas", "path_length": "alphas", "taus": "taus", "score": "scoring"}
     _arguments |= {"folds": "cv", "fold": "cv", "seed": "random_state"}
+    alphas: ArrayLike | None
+    taus: ArrayLike | None
+    cv: Any
+    scoring: str | None
+    select: str
+    random_state: int | np.random.RandomState | None
 
     def __init__(
         self,
@@ -265,7 +283,7 @@ class CrossValidated(Estimator):
         scoring: str | None = None,
         select: str = "min",
         random_state: int | np.random.RandomState | None = None,
-        groups: str | int | None = None,
+        groups: GroupColumns = None,
         blend: bool = False,
         smooth: str | Sequence[str] | None = None,
         rho: float | None = None,
@@ -277,25 +295,9 @@ class CrossValidated(Estimator):
         n_jobs: int | None = None,
         options: Mapping[str, Any] | None = None,
     ) -> None:
-        self.alphas = alphas
-        self.taus = taus
-        self.cv = cv
-        self.scoring = scoring
-        self.select = select
-        self.random_state = random_state
-        self.groups = groups
-        self.blend = blend
-        self.smooth = smooth
-        self.rho = rho
-        self.l1_ratio = l1_ratio
-        self.fit_intercept = fit_intercept
-        self.standardize = standardize
-        self.tol = tol
-        self.max_iterations = max_iterations
-        self.n_jobs = n_jobs
-        self.options = options
+        self._keep(locals())
 
-    def _penalty(self, X: Any, y: Any, groups: Role) -> Record:
+    def _penalty(self, X: Any, y: Any, groups: Groups) -> Record:
         path = "path_length" if isinstance(self.alphas, int | np.integer) else "lambdas"
         score = _SCORES.get(str(self.scoring), self.scoring)
         choice = {path: self.alphas, "tau": self.taus, "score": score, "select": self.select}
@@ -309,10 +311,14 @@ class CrossValidated(Estimator):
     def _splits_by_groups(self) -> bool:
         return hasattr(self.cv, "split") and bool(get_routing_for_object(self.cv).consumes("split", ["groups"]))
 
-    def _split(self, X: Any, y: Any, groups: Role) -> Any:
+    def _split(self, X: Any, y: Any, groups: Groups) -> Any:
         if not self._splits_by_groups():
             return self.cv.split(X, y)
+        if isinstance(groups, list) and self.groups is not None and groups == self._group_names(self.groups):
+            groups = groups[0]
         if isinstance(groups, str):
+            if groups not in self._names():  # whole groups of the outermost grouping are left out
+                groups = groups.partition("/")[0]
             if groups not in self._names():
                 raise InputError(f'there is no column "{groups}"')
             at = self._names().index(groups)

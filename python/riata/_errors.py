@@ -7,7 +7,11 @@ from typing import TypeVar
 ARGUMENTS = {
     "outcomes": "y",
     "group": "groups",
+    "crossed": "groups",
     "taus": "tau",
+    "taus_by": "tau",
+    "rho_by": "rho",
+    "limits": "lower_limits=, upper_limits",
     "ridge": "alpha",
     "factors": "penalty_factors",
     "tolerance": "tol",

@@ -4,25 +4,24 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn import metrics
-from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.base import RegressorMixin
 
-from ._arrays import label
-from ._base import AtOnePenalty, CrossValidated, Estimator
+from ._base import AtOnePenalty, CrossValidated, Estimator, Weights
 from ._child import call
+from ._classifiers import Classifier as Classifier
+from ._classifiers import ClassifierCV as ClassifierCV
 from ._errors import InputError
-from ._inputs import Floats, Matrix, Record, Role, frame_columns, is_frame, problem
-
-Weights = ArrayLike | None
+from ._inputs import Floats, Groups, Matrix, Record, Role, frame_columns, is_frame
+from ._validation import Validation
 
 
 class _Gaussian(RegressorMixin, Estimator):
     _family = "gaussian"
 
     def score(
-        self, X: Matrix, y: ArrayLike, sample_weight: Weights = None, groups: Role = None, offset: Role = None
+        self, X: Matrix, y: ArrayLike, sample_weight: Weights = None, groups: Groups = None, offset: Role = None
     ) -> float:
         """The share of the variance that is explained."""
         return float(metrics.r2_score(y, self.predict(X, groups, offset), sample_weight=sample_weight))
@@ -37,58 +36,10 @@ class _Poisson(RegressorMixin, Estimator):
         return tags
 
     def score(
-        self, X: Matrix, y: ArrayLike, sample_weight: Weights = None, groups: Role = None, offset: Role = None
+        self, X: Matrix, y: ArrayLike, sample_weight: Weights = None, groups: Groups = None, offset: Role = None
     ) -> float:
         """The share of the Poisson deviance that is explained."""
         return float(metrics.d2_tweedie_score(y, self.predict(X, groups, offset), sample_weight=sample_weight, power=1))
-
-
-class _Binomial(ClassifierMixin, Estimator):
-    _family = "binomial"
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags
-
-    def _outcome(self, y: Any, weights: Any) -> Record:
-        outcome = super()._outcome(y, weights)
-        labels = np.asarray(outcome["y"])
-        if labels.dtype.kind in "OU" and (pd.isna(labels).any() or (labels == "").any()):
-            raise InputError("y has missing labels; leave those rows out")
-        check_classification_targets(labels)
-        if weights is not None and np.asarray(weights).shape == labels.shape:
-            labels = labels[np.asarray(weights) != 0]
-        self.classes_ = np.unique(labels)
-        if len(self.classes_) != 2:
-            found = "one class" if len(self.classes_) == 1 else f"{len(self.classes_)} classes"
-            raise InputError(f"Only binary classification is supported, and y has {found}")
-        return {**outcome, "event_label": self.classes_[1]}  # whatever order a categorical y declares
-
-    def decision_function(self, X: Matrix, groups: Role = None, offset: Role = None) -> Floats:
-        """The log odds of `classes_[1]`."""
-        odds = self._predict(X, groups, offset, link=True)
-        # The model's event is the first class where the options name that one.
-        first = label(self.classes_[0])
-        return -odds if (self.model_.labels or [])[1] in (first, "0" if first == "FALSE" else first) else odds
-
-    def predict_proba(self, X: Matrix, groups: Role = None, offset: Role = None) -> Floats:
-        """The probability of each of `classes_`."""
-        return np.exp(self.predict_log_proba(X, groups, offset))
-
-    def predict_log_proba(self, X: Matrix, groups: Role = None, offset: Role = None) -> Floats:
-        return -np.logaddexp(0, np.outer(self.decision_function(X, groups, offset), [1, -1]))
-
-    def predict(self, X: Matrix, groups: Role = None, offset: Role = None) -> NDArray[Any]:
-        """The likelier class."""
-        second = self.decision_function(X, groups, offset) > 0
-        return np.take(self.classes_, second.astype(int))
-
-    def score(
-        self, X: Matrix, y: ArrayLike, sample_weight: Weights = None, groups: Role = None, offset: Role = None
-    ) -> float:
-        """The accuracy."""
-        return float(metrics.accuracy_score(y, self.predict(X, groups, offset), sample_weight=sample_weight))
 
 
 class _Cox(Estimator):
@@ -113,18 +64,20 @@ class _Cox(Estimator):
             columns[:2] = columns[1::-1]
         return dict(zip(("y", "event", "entry"), columns, strict=False))
 
-    def predict_survival(self, X: Matrix, times: ArrayLike, groups: Role = None, offset: Role = None) -> Floats:
+    def predict_survival(self, X: Matrix, times: ArrayLike, groups: Groups = None, offset: Role = None) -> Floats:
         """The chance of surviving past each time: rows by times."""
         rows = self._rows(X, groups, offset)
         return self.model_._survival(rows, times)
 
     def score(
-        self, X: Matrix, y: ArrayLike, sample_weight: Weights = None, groups: Role = None, offset: Role = None
+        self, X: Matrix, y: ArrayLike, sample_weight: Weights = None, groups: Groups = None, offset: Role = None
     ) -> float:
         """Harrell's C-index, over pairs of rows within a group."""
-        rows, outcome = self._rows(X, groups, offset), self._outcome(y, sample_weight)
-        truth = problem(np.empty((rows["x"]["rows"], 0)), [outcome.pop("y")], {**outcome, "weights": sample_weight})
-        return float(call("concordance", state=self.model_._state, **rows, y=truth["y"][0], truth=truth["roles"]))
+        rows = self._rows(X, groups, offset, weights=sample_weight, **self._truth(y))
+        try:
+            return Validation(call("validate", **self.model_._source, **rows))["cindex"]
+        except KeyError:
+            raise InputError("there is no C-index: no event has a row of its group that outlasts it") from None
 
 
 class Regressor(_Gaussian, AtOnePenalty):
@@ -133,14 +86,6 @@ class Regressor(_Gaussian, AtOnePenalty):
 
 class RegressorCV(_Gaussian, CrossValidated):
     """The data shared lasso for a numeric outcome, with alpha and tau chosen by cross-validation."""
-
-
-class Classifier(_Binomial, AtOnePenalty):
-    """The logistic data shared lasso for two classes, at one alpha and tau."""
-
-
-class ClassifierCV(_Binomial, CrossValidated):
-    """The logistic data shared lasso for two classes, with alpha and tau chosen by cross-validation."""
 
 
 class PoissonRegressor(_Poisson, AtOnePenalty):

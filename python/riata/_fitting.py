@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 
 from ._analyses import Comparison, Stability
 from ._child import call, warn
-from ._inputs import Matrix, Named, Record, Role, is_frame, problem, table
+from ._inputs import Groups, Matrix, Named, Record, Role, index_of, is_frame, problem, table
 from ._model import Model
 from ._outcomes import Models
 from ._path import Path
 
-Family: TypeAlias = Literal["gaussian", "binomial", "poisson", "cox"]
+Family: TypeAlias = Literal["gaussian", "binomial", "multinomial", "poisson", "cox"]
 
 
 def _run(method: str, request: Record) -> Record:
@@ -32,11 +32,12 @@ def _run_on_one(method: str, X: Matrix, y: Role, settings: Record) -> Record:
 def fit(
     X: Matrix,
     y: Role,
-    groups: Role = None,
+    groups: Groups = None,
     *,
     family: Family = "gaussian",
     lambdas: ArrayLike | None = None,
-    tau: ArrayLike | None = None,
+    tau: ArrayLike | Mapping[str, ArrayLike] | None = None,
+    intervals: bool = False,
     blend: bool = False,
     smooth: str | Sequence[str] | None = None,
     **settings: Any,
@@ -46,16 +47,21 @@ def fit(
     Args:
         X: an array, a sparse matrix, or a pandas, polars or Arrow frame, whose text columns are categories.
         y, groups: a value for each row, or the name of a column of X. For Cox, y is the time.
+            groups may also be "A/B" for B nested in A, a list of crossed groupings, or a frame with a column for
+            each, which are crossed unless `nested=True`.
+        tau: the prices of a deviation to choose among. A dict gives them by grouping.
+        intervals: also find an interval for each selected effect, and test whether the groups' effects differ.
         blend: return the most accurate model, with curves and every feature, in place of the sparsest.
         smooth: names or globs of numeric features that get a curve in the sparse model.
-        settings: `weights`, `offset`, `event`, `entry`, `fold`, `cluster` and `id`, each given as y is, and
-            options such as `folds`, `seed`, `select`, `alpha`, `rho`, `reference`, `missing`, `literal` and `tol`.
+        settings: `weights`, `offset`, `event`, `entry`, `trials`, `strata`, `fold`, `cluster` and `id`, each given as
+            y is, and options such as `folds`, `seed`, `select`, `alpha`, `rho`, `reference`, `missing` and `tol`.
     """
-    settings.update(blend=blend, smooth=smooth)
-    return Model(_run_on_one("fit", X, y, dict(settings, groups=groups, family=family, lambdas=lambdas, tau=tau)))
+    settings.update(groups=groups, family=family, lambdas=lambdas, tau=tau)
+    settings.update(intervals=intervals, blend=blend, smooth=smooth)
+    return Model(_run_on_one("fit", X, y, settings), index_of(X))
 
 
-def fit_each(X: Matrix, Y: Matrix | Sequence[str] | str, groups: Role = None, **settings: Any) -> Models:
+def fit_each(X: Matrix, Y: Matrix | Sequence[str] | str, groups: Groups = None, **settings: Any) -> Models:
     """Fit several outcomes in one run, each as `fit` would, and return the models by outcome.
 
     Y is a frame of outcomes, or names or globs of columns of X. Each may miss different rows.
@@ -70,7 +76,7 @@ def fit_each(X: Matrix, Y: Matrix | Sequence[str] | str, groups: Role = None, **
     else:
         outcomes = [Y] if isinstance(Y, str) else [*cast(Sequence[Role], Y)]
     request = problem(X, outcomes, dict(settings, groups=groups))
-    models = Models({fitted["outcome"]: Model(fitted) for fitted in _run("fit", request)["models"]})
+    models = Models({fitted["outcome"]: Model(fitted, index_of(X)) for fitted in _run("fit", request)["models"]})
     models._problem = request
     return models
 
@@ -78,11 +84,11 @@ def fit_each(X: Matrix, Y: Matrix | Sequence[str] | str, groups: Role = None, **
 def path(
     X: Matrix,
     y: Role,
-    groups: Role = None,
+    groups: Groups = None,
     *,
     family: Family = "gaussian",
     lambdas: ArrayLike | None = None,
-    tau: float = 1.0,
+    tau: float | Mapping[str, float] = 1.0,
     standardize: bool = True,
     intercept: bool = True,
     tol: float | None = None,
@@ -97,7 +103,7 @@ def path(
 def constrained(
     X: Matrix,
     y: Role,
-    groups: Role = None,
+    groups: Groups = None,
     *,
     radii: ArrayLike | Mapping[Any, float] | None = None,
     solver: Literal["auto", "dasher"] = "auto",
@@ -117,12 +123,12 @@ def constrained(
     return fit(X, y, groups, standardize=standardize, intercept=intercept, tol=tol, **settings)
 
 
-def compare(X: Matrix, y: Role, groups: Role, **settings: Any) -> Comparison:
+def compare(X: Matrix, y: Role, groups: Groups, **settings: Any) -> Comparison:
     """Ask whether sharing beats pooled and separate fits on held-out rows. The arguments are `fit`'s."""
     return Comparison(_run_on_one("compare", X, y, dict(settings, groups=groups)))
 
 
-def stability(X: Matrix, y: Role, groups: Role = None, **settings: Any) -> Stability:
+def stability(X: Matrix, y: Role, groups: Groups = None, **settings: Any) -> Stability:
     """Ask how often each effect is selected from half of the rows.
 
     The arguments are `fit`'s, with `resamples`, `threshold` and `false_selections`.

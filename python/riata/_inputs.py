@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeGuard
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 import scipy.sparse
 from numpy.typing import ArrayLike, NDArray
 
-from ._arrays import NUMERIC, has_long_ids, label, sparse, vector
+from . import _options
+from ._arrays import NUMERIC, has_long_ids, sparse, vector
 from ._arrays import Record as Record
 from ._errors import InputError
 from ._message import Columns
@@ -24,7 +24,10 @@ Matrix: TypeAlias = "ArrayLike | IntoDataFrame | scipy.sparse.sparray | scipy.sp
 Role: TypeAlias = ArrayLike | str | None
 Floats: TypeAlias = NDArray[np.float64]
 
-_ROLES = ("groups", "weights", "offset", "event", "entry", "fold", "cluster", "id")
+# Also the names of crossed groupings, each of which may be nested as "A/B", or a frame with a column for each.
+Groups: TypeAlias = "Role | Sequence[Role] | Mapping[str, Any] | IntoDataFrame"
+
+_ROLES = ("weights", "offset", "event", "entry", "trials", "strata", "fold", "cluster", "id")
 
 
 def is_frame(value: object) -> bool:
@@ -32,15 +35,15 @@ def is_frame(value: object) -> bool:
     return hasattr(type(value), "columns")
 
 
-def _is_series(value: object) -> TypeGuard[pd.Series[Any]]:
-    return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].Series)
-
-
-def table(columns: Any, rows_of: object = None) -> pd.DataFrame:
-    """A frame of results. Those with a row for each of a pandas frame's take its index."""
+def table(columns: Any, index: Any = None) -> pd.DataFrame:
     import pandas as pd
 
-    return pd.DataFrame(columns, index=rows_of.index if isinstance(rows_of, pd.DataFrame) else None)
+    return pd.DataFrame(columns, index=index)
+
+
+def index_of(X: object) -> Any:
+    """The index of a pandas frame, for results with a row for each of its rows. Nothing else has one."""
+    return getattr(X, "index", None) if is_frame(X) else None
 
 
 def matrix(X: Matrix, names: Sequence[str] | None = None) -> Record:
@@ -129,45 +132,31 @@ def _cells_of(role: str, values: Any) -> Record:
     return _frames.column(values)
 
 
-def _options(given: Record) -> Record:
-    options = {name: value.to_dict() if _is_keyed(name, value) else value for name, value in given.items()}
-    if isinstance(radii := options.get("radii"), Mapping):
-        options.update(radii=list(radii.values()), radius_groups=[label(key) for key in radii][1:] or None)
-    if isinstance(factors := options.get("penalty_factors"), Mapping):
-        options["penalty_factors"] = None
-    for name in ("missing", "literal"):
-        if options.get(name) is not None:
-            marks = options[name]
-            options[name] = [label(mark) for mark in ([marks] if np.isscalar(marks) else marks)]
-    if options.get("exclude") is not None:
-        options.update(_excluded(options["exclude"]))
-    if options.get("event_label") is not None:
-        options["event_label"] = label(options["event_label"])
-    if isinstance(options.get("reference"), Mapping):
-        options["reference"] = {name: label(level) for name, level in options["reference"].items()}
-    for name, value in options.items():
-        if isinstance(value, Mapping):
-            values = [[item] if name == "sets" and isinstance(item, str) else item for item in value.values()]
-            options[name] = {"keys": [label(key) for key in value], "values": values}
-    if isinstance(factors, Mapping):
-        options["factors"] = {"match": [label(key) for key in factors], "factor": list(factors.values())}
-    return options
+def _groupings(groups: Any, X: Matrix, x: Record, *, nested: bool = False) -> list[Record] | None:
+    """A column for each grouping. x is X as it was described."""
+    if groups is None:
+        return None
+    parts: Sequence[Any] = [groups]
+    if is_frame(groups):
+        parts = frame_columns(groups)
+    elif isinstance(groups, Mapping):
+        parts = [Named(name, [values] if np.isscalar(values) else values) for name, values in groups.items()]
+    elif isinstance(groups, np.ndarray) and groups.ndim == 2:
+        parts = list(groups.T)
+    elif isinstance(groups, list | tuple) and groups and _lists_groupings(groups, x):
+        parts = groups
+    return [{**(column("groups", part, X) or {}), "nested": nested} for part in parts]
 
 
-def _excluded(columns: Any) -> Record:
-    """Columns given by name, by position or by a mask."""
-    given = np.atleast_1d(columns)
-    if given.dtype.kind not in NUMERIC:
-        return {"exclude": given}
-    return {"exclude": None, "exclude_at": np.flatnonzero(given) if given.dtype.kind == "b" else given}
-
-
-def _is_keyed(option: str, value: object) -> bool:
-    """Whether an option is a Series that stands for a dict, and not for a list."""
-    if not _is_series(value):
+def _lists_groupings(items: Sequence[Any], x: Record) -> bool:
+    """Whether a list holds columns, or their names, and not a label for each row."""
+    if not isinstance(items[0], str):
+        return np.ndim(items[0]) == 1 and len(items[0]) == x["rows"] > 1
+    if len(items) > x["width"]:
         return False
-    named = value.index.dtype.kind not in NUMERIC
-    return option in ("group_weights", "by_group", "reference") or named and option in ("penalty_factors", "radii")
+    columns = set(x.get("names") or (f"x{j}" for j in range(x["width"])))
+    known = [isinstance(item, str) and (item in columns or item.partition("/")[0] in columns) for item in items]
+    return all(known) or any(known) and len(items) != x["rows"]
 
 
 def problem(X: Matrix, outcomes: Sequence[Role | Named], settings: Record) -> Record:
@@ -176,16 +165,19 @@ def problem(X: Matrix, outcomes: Sequence[Role | Named], settings: Record) -> Re
         raise InputError("y is missing")
     options = dict(settings)
     x = matrix(X, options.pop("feature_names", None))
-    roles = {role: column(role, options.pop(role, None), X) for role in _ROLES}
-    return {"x": x, "y": [column("y", y, X) for y in outcomes], "roles": roles, "options": _options(options)}
+    roles: Record = {role: column(role, options.pop(role, None), X) for role in _ROLES}
+    roles["groups"] = _groupings(options.pop("groups", None), X, x, nested=options.pop("nested", False))
+    return {"x": x, "y": [column("y", y, X) for y in outcomes], "roles": roles, "options": _options.describe(options)}
 
 
 def with_options(request: Record, settings: Record) -> Record:
     """The request with some of its options replaced."""
-    return {**request, "options": {**request["options"], **_options(settings)}}
+    return {**request, "options": {**request["options"], **_options.describe(settings)}}
 
 
-def new_rows(X: Matrix, groups: Role, offset: Role, names: Sequence[str] | None = None) -> Record:
+def new_rows(X: Matrix, groups: Groups, offset: Role, names: Sequence[str] | None = None, **roles: Any) -> Record:
+    """The request of a method that applies a model. roles may hold y."""
+    x = matrix(X, names)
     # A lone number is here every row's group, so it is never looked up among the columns.
-    roles = {"groups": column("groups", groups, ()), "offset": column("offset", offset, ())}
-    return {"x": matrix(X, names), "roles": roles}
+    given: Record = {role: column(role, values, ()) for role, values in dict(roles, offset=offset).items()}
+    return {"x": x, "y": given.pop("y", None), "roles": {**given, "groups": _groupings(groups, (), x)}}

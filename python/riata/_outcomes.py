@@ -6,11 +6,14 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
+
 from ._analyses import Comparison, Stability
 from ._child import call, warn
+from ._effects import Effects
 from ._errors import InputError
-from ._inputs import Matrix, Record, Role, new_rows, table, with_options
-from ._model import Model
+from ._inputs import Groups, Matrix, Record, Role, index_of, new_rows, table, with_options
+from ._model import Model, ResidualKind, predictions
 from ._result import File, Result
 
 if TYPE_CHECKING:
@@ -71,21 +74,47 @@ class Stabilities(ByOutcome[Stability]):
         return str(self.terms.query("stable"))
 
 
-class Models(ByOutcome[Model]):
+class Models(ByOutcome[Model], Effects):
     """A `Model` for each outcome. `fit_each` makes one, and so does `Models({name: model})`."""
 
     # The request of the fit, which refers to the caller's arrays. A pickle leaves it out.
     _problem: Record | None = None
 
+    @property
+    def _source(self) -> Record:
+        return {"states": self._states}
+
+    def __str__(self) -> str:
+        return str(self.glance().dropna(axis="columns", how="all"))
+
     def coef(self) -> pd.DataFrame:
-        """Every model's `coef`, which has a row for each group and feature."""
+        """Every model's `coef`, which has a row for each group and feature. In `tidy` a common effect comes once."""
         return self._stacked(Model.coef)
 
-    def predict(self, X: Matrix, groups: Role = None, offset: Role = None, *, link: bool = False) -> pd.DataFrame:
-        """Predict as `Model.predict` does, with a column for each outcome."""
-        reply = call("predict", states=self._states, link=link, **new_rows(X, groups, offset))
-        warn(reply["warnings"])
-        return table(dict(zip(self, reply["values"].reshape(len(self), -1), strict=True)), rows_of=X)
+    def predict(self, X: Matrix, groups: Groups = None, offset: Role = None, *, link: bool = False) -> pd.DataFrame:
+        """Predict as `Model.predict` does, with a column for each outcome, or for each outcome and class."""
+        columns = predictions(self._source, new_rows(X, groups, offset), link=link)
+        return table(dict(zip(self._columns(), columns, strict=True)), index_of(X))
+
+    def fitted(self, *, link: bool = False, held_out: bool = False) -> pd.DataFrame:
+        """Each model's `fitted`, in a column."""
+        each = [np.atleast_2d(model.fitted(link=link, held_out=held_out).T) for model in self.values()]
+        return table(dict(zip(self._columns(), np.concatenate(each), strict=True)), next(iter(self.values()))._index)
+
+    def residuals(self, *, kind: ResidualKind = "response") -> pd.DataFrame:
+        """Each model's `residuals`, in a column."""
+        columns = {name: model.residuals(kind=kind) for name, model in self.items()}
+        return table(columns, next(iter(self.values()))._index)
+
+    def validate(self, X: Matrix | None = None, **arguments: Any) -> pd.DataFrame:
+        """The `scores` of each model's `validate`."""
+        return self._stacked(lambda model: model.validate(X, **arguments).scores)
+
+    def _columns(self) -> list[Any]:
+        columns: list[Any] = []
+        for name, model in self.items():
+            columns += [(name, label) for label in model._classes] if model._classes else [name]
+        return columns
 
     def compare(self, **settings: Any) -> Comparisons:
         """Run `riata.compare` for each outcome, on the data and with the options of the fit, or with these."""

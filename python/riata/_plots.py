@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._inputs import Floats
+from ._inputs import Floats, Record
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,33 +17,34 @@ _NAMED_LINES = 8
 _PANELS_ACROSS = 3
 
 
-def _axes(ax: Axes | None) -> Axes:
+def axes(ax: Axes | None, size: tuple[float, float] | None = None) -> Axes:
     if ax is not None:
         return ax
     from matplotlib import pyplot
 
-    return pyplot.subplots(layout="constrained")[1]
+    return pyplot.subplots(figsize=size, layout="constrained")[1]
 
 
-def _literal(name: str) -> str:
+def literal(name: str) -> str:
     """matplotlib would read text between dollar signs as TeX, and hide a label that starts with _."""
     return " " + name.replace("$", r"\$")
 
 
-def _term(group: str, feature: str) -> str:
-    return _literal(f"{feature} in {group}" if group else feature)
+def _term(group: str, feature: str, of_class: str = "") -> str:
+    return literal((f"{of_class}: " if of_class else "") + (f"{feature} in {group}" if group else feature))
 
 
-def _name_rows(ax: Axes, labels: list[str]) -> None:
+def name_rows(ax: Axes, labels: list[str]) -> None:
     ax.set_yticks(range(len(labels)), labels)
     ax.set_ylim(max(len(labels), 1) - 0.5, -0.5)
 
 
 def cross_validation(points: pd.DataFrame, score: str, chosen: float, ax: Axes | None) -> Axes:
-    ax = _axes(ax)
-    for _, curve in points.groupby(["tau", "relaxation"]):
+    ax = axes(ax)
+    for _, curve in points.groupby([name for name in ("tau", "taus", "relaxation") if name in points]):
         tau, relaxation = curve["tau"].iloc[0], curve["relaxation"].iloc[0]
-        label = f"tau {tau:g}" + (f", relaxed {relaxation:g}" if relaxation else "")
+        label = f"taus {curve['taus'].iloc[0]}" if "taus" in curve else f"tau {tau:g}"
+        label += f", relaxed {relaxation:g}" if relaxation else ""
         folds = curve["folds"].iloc[0] if "folds" in curve else 0  # a pickle from the first release has none
         label += f", on {folds} folds" if folds else ""
         (line,) = ax.plot(curve["lambda"], curve["mean"], "--" if folds else "-", label=label)
@@ -55,17 +56,17 @@ def cross_validation(points: pd.DataFrame, score: str, chosen: float, ax: Axes |
     return ax
 
 
-def path(
-    lambdas: Floats, coefs: Any, scales: Floats, features: list[str], groups: list[str], top: int, ax: Axes | None
-) -> Axes:
-    ax = _axes(ax)
+def path(lambdas: Floats, coefs: Any, names: Record, top: int, ax: Axes | None) -> Axes:
+    scales, features, groups = names["scales"], names["features"], ["", *names["groups"]]
+    ax = axes(ax)
     descending = np.argsort(-lambdas)
     lambdas, coefs = lambdas[descending], coefs[descending]
     last = coefs[-1]
     largest = last.indices[np.argsort(-np.abs(last.data) * scales[last.indices % len(features)])[:top]]
     for rank, (index, values) in enumerate(zip(largest, coefs[:, largest].toarray().T, strict=True)):
         block, j = divmod(index, len(features))
-        label = _term(groups[block - 1] if block else "", features[j])
+        k, block = divmod(block, len(groups))
+        label = _term(groups[block], features[j], (names.get("classes") or [""])[k])
         style: dict[str, Any] = {"label": label} if rank < _NAMED_LINES else {"color": "0.75", "zorder": 1}
         ax.plot(lambdas, values * scales[j], linestyle="--" if block else "-", **style)
     ax.set(xscale="log", xlabel="lambda", ylabel="standardised coefficient")
@@ -75,7 +76,7 @@ def path(
 
 
 def effects(blocks: Any, features: list[str], top: int, ax: Axes | None) -> Axes:
-    ax = _axes(ax)
+    ax = axes(ax)
     sizes = np.ravel(abs(blocks).max(axis=0).toarray())
     shown = np.argsort(-sizes)[: min(top, np.count_nonzero(sizes))]
     scaled = blocks[:, shown].toarray()
@@ -85,23 +86,25 @@ def effects(blocks: Any, features: list[str], top: int, ax: Axes | None) -> Axes
     if len(row):
         totals = scaled[0, row] + scaled[group + 1, row]
         ax.scatter(totals, row, color="C1", marker="|", label="a group that deviates")
-    _name_rows(ax, [_literal(features[j]) for j in shown])
+    name_rows(ax, [literal(features[j]) for j in shown])
     ax.set_xlabel("standardised effect")
     ax.legend(frameon=False)
     return ax
 
 
 def curve(heights: pd.DataFrame, ax: Axes | None) -> Axes:
-    ax = _axes(ax)
+    ax = axes(ax)
     groups = [own for _, own in heights.groupby("group", sort=False, observed=True)]
     ax.plot(groups[0]["value"], groups[0]["common"], color="black", linewidth=2.5, label="common", zorder=3)
     deviating = [own for own in groups if own["deviation"].any()]
     deviating.sort(key=lambda own: -np.linalg.norm(own["deviation"]))
     for rank, own in enumerate(deviating):
-        label = _literal(own["group"].iloc[0])
+        label = literal(own["group"].iloc[0])
         style: dict[str, Any] = {"label": label} if rank < _NAMED_LINES else {"color": "0.8", "zorder": 1}
         ax.plot(own["value"], own["total"], linewidth=1, **style)
-    ax.set(xlabel=_literal(heights["feature"].iloc[0]), ylabel="contribution")
+    ax.set(xlabel=literal(heights["feature"].iloc[0]), ylabel="contribution")
+    if "class" in heights:
+        ax.set_title(literal(heights["class"].iloc[0]))
     if deviating:
         ax.legend(frameon=False, fontsize="small")
     return ax
@@ -119,17 +122,19 @@ def curves(tables: list[pd.DataFrame]) -> Figure:
 
 
 def comparison(overall: pd.DataFrame, score: str, ax: Axes | None) -> Axes:
-    ax = _axes(ax)
+    ax = axes(ax)
     ax.errorbar(overall["mean"], range(len(overall)), xerr=overall["se"], fmt="o")
-    _name_rows(ax, list(overall["method"]))
+    name_rows(ax, list(overall["method"]))
     ax.set_xlabel(f"held-out {score}")
     return ax
 
 
 def stability(terms: pd.DataFrame, threshold: float, ax: Axes | None) -> Axes:
-    ax = _axes(ax)
-    ax.barh(range(len(terms)), terms["frequency"], color=["C0" if stable else "0.75" for stable in terms["stable"]])
+    ax = axes(ax)
+    clear = terms.get("clear", terms["frequency"])  # an older pickle has none
+    ax.barh(range(len(terms)), terms["frequency"], color="none", edgecolor="0.75")
+    ax.barh(range(len(terms)), clear, color=["C0" if stable else "0.75" for stable in terms["stable"]])
     ax.axvline(threshold, color="0.3", linestyle=":")
-    _name_rows(ax, list(map(_term, terms["group"], terms["feature"])))
-    ax.set(xlim=(0, 1), xlabel="selection frequency")
+    name_rows(ax, list(map(_term, terms["group"], terms["feature"], terms.get("class", [""] * len(terms)))))
+    ax.set(xlim=(0, 1), xlabel="selection frequency; filled where clear of noise")
     return ax

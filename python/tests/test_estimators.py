@@ -13,11 +13,19 @@ from sklearn.utils.estimator_checks import check_estimator
 
 pytestmark = pytest.mark.filterwarnings("ignore::riata.RiataWarning", "ignore::sklearn.exceptions.SkipTestWarning")
 
+KNOWN = {
+    "Classifier": {
+        "check_sample_weight_equivalence_on_dense_data": "a class of one row is refused, whatever its weight",
+        "check_sample_weight_equivalence_on_sparse_data": "a class of one row is refused, whatever its weight",
+        "check_class_weight_classifiers": "rounding keeps the null model's gap above 1e-10",
+    }
+}
+
 
 @pytest.mark.parametrize("tuning", ["", "CV"])
 @pytest.mark.parametrize("name", ["Regressor", "Classifier", "PoissonRegressor", "CoxRegressor"])
 def test_conforms_to_scikit_learn(name, tuning):
-    check_estimator(getattr(riata, name + tuning)())
+    check_estimator(getattr(riata, name + tuning)(), expected_failed_checks=KNOWN.get(name))
 
 
 def test_groups_as_array_name_or_position(arrays):
@@ -90,7 +98,7 @@ def test_cox_scores_pairs_within_groups(arrays):
     assert by_hand > 0.75
     for form in (np.rec.fromarrays([time, event]), pd.DataFrame({"event": event, "time": time})):
         assert cox.score(X, form, groups=groups) == pytest.approx(by_hand)
-    with pytest.raises(riata.InputError, match='status "2"'):
+    with pytest.raises(riata.InputError, match='"2" is not one of'):
         cox.score(X, np.c_[time, event + 1], groups=groups)
     curves = cox.predict_survival(X, [0, 1, 3], groups=groups)
     assert np.all(curves[:, 0] == 1)

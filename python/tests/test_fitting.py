@@ -182,6 +182,14 @@ def test_the_manual_runs(tmp_path, monkeypatch):
     assert (tmp_path / "report.html").exists()
 
 
+def test_the_worked_example_runs(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "paper.md").read_text("utf-8")
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
+    assert pd.read_csv("table.csv")["effect (95% CI)"].str.contains(" to ").any()
+    assert {"forest.pdf", "heatmap.pdf", "calibration.pdf", "paper.html"} <= {file.name for file in tmp_path.iterdir()}
+
+
 def test_random_levels_are_reported_and_can_be_fixed(arrays):
     X, y, groups = arrays
     y = y + groups

@@ -149,7 +149,7 @@ def test_options_by_name_and_by_position_agree(arrays):
         ({"X": np.ones((0, 2)), "y": [], "groups": None}, "row"),
         ({"X": pd.DataFrame({"stay": pd.to_timedelta(range(120), "D")})}, "stay.*duration"),
         ({"X": pd.DataFrame({"tags": [["a"]] * 120})}, "tags.*nested"),
-        ({"groups": np.ones((120, 2))}, "one value for each row"),
+        ({"weights": np.ones((120, 2))}, "one value for each row"),
         ({"weights": -np.ones(120)}, "weight"),
         ({"feature_names": ["a"]}, "1 feature names for 8"),
         ({"lambdas": []}, "empty"),

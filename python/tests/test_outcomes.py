@@ -38,7 +38,7 @@ def test_analyses_are_each_outcomes_own(screen, tmp_path):
     comparisons, stabilities = models.compare(outer_folds=2), models.stability(resamples=10)
     assert_frame_equal(part(comparisons.overall, "y2"), riata.compare(*alone, folds=3, outer_folds=2).overall)
     assert_frame_equal(part(stabilities.terms, "y2"), riata.stability(*alone, resamples=10).terms)
-    riata.Models(y2=models["y2"]).attach(comparisons, stabilities).report(tmp_path / "all.html")
+    models.attach(comparisons, stabilities).report(tmp_path / "all.html")
     assert "Did sharing help" in (tmp_path / "all.html").read_text("utf-8")
 
 

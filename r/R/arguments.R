@@ -16,6 +16,7 @@ call_settings <- function(frame) {
     in_data <- key %in% c(role_names, "subset") && any(free_names(expression) %in% names(data))
     if (!in_data) return(eval(promise, frame))
     if (is.name(expression) && key != "subset") return(as.character(expression))
+    if (key == "groups" && !is.null(grouping_terms(expression))) return(grouping_terms(expression))
     eval(expression, without_integer64(as.data.frame(data)), environment(frame$x))
   }, keys, written, promised)
   stats::setNames(settings, keys)
@@ -45,17 +46,18 @@ check_length <- function(values, what, rows) {
   if (NROW(values) != rows) fail(sprintf("%s has %d values, but the data have %d rows", what, NROW(values), rows))
 }
 
-# The features, outcome and roles in the rows that subset picks.
-subset_parts <- function(parts, subset) {
-  if (is.null(subset)) return(parts)
-  all <- NROW(parts$x)
-  rows <- subset_rows(subset, parts$x)
+# The features, outcome and roles in some rows, or in all if that is NULL.
+subset_parts <- function(parts, rows) {
+  if (is.null(rows)) return(parts)
+  all <- parts$x
   take <- function(values, what) {
-    if (is.null(values) || are_names(values, parts$x)) return(values)
-    check_length(values, what, all)
+    if (is.null(values) || are_names(values, all)) return(values)
+    check_length(values, what, NROW(all))
     if (length(dim(values)) == 2) values[rows, , drop = FALSE] else values[rows]
   }
   parts[c("x", "y")] <- list(take(parts$x, "x"), take(parts$y, "y"))
-  parts$roles <- Map(take, parts$roles, names(parts$roles))
+  parts$roles <- Map(function(values, what) {
+    if (what == "groups" && !is.null(values)) replace(values, TRUE, lapply(values, take, what)) else take(values, what)
+  }, parts$roles, names(parts$roles))
   parts
 }

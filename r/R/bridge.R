@@ -23,7 +23,8 @@ with_arguments <- function(failure) {
   if (is.null(failure$settings)) return(failure$message)
   spelt <- c(
     outcomes = "y", group = "groups", taus = "tau", ridge = "alpha", factors = "penalty.factor", tolerance = "tol",
-    no_intercept = "intercept", no_standardize = "standardize", stats::setNames(names(option_names), option_names)
+    no_intercept = "intercept", no_standardize = "standardize", crossed = "groups", taus_by = "tau", rho_by = "rho",
+    limits = "lower.limits =, upper.limits", stats::setNames(names(option_names), option_names)
   )[failure$settings]
   sprintf("%s (%s)", failure$message, paste(ifelse(is.na(spelt), failure$settings, spelt), "=", collapse = ", "))
 }

@@ -10,7 +10,7 @@ riata <- function(x, y = NULL, groups = NULL, family = NULL, weights = NULL, off
 
 cv.riata <- function(x, y = NULL, groups = NULL, family = NULL, weights = NULL, offset = NULL, lambda = NULL,
                      tau = NULL, type.measure = NULL, nfolds = NULL, foldid = NULL, ..., blend = FALSE,
-                     smooth = NULL, data = NULL) {
+                     smooth = NULL, intervals = FALSE, data = NULL) {
   fit_models(describe_problem(x, y, data, call_settings(environment())))
 }
 # nolint end
@@ -31,7 +31,8 @@ fit_models <- function(problem) {
   reply <- bridge("fit", c(request, both_rules = TRUE))
   warn(reply$warnings)
   by_outcome(reply$models, "riata_models", function(fitted) {
-    new_model(fitted, problem$terms, remember(replace(request, "only", fitted$outcome)))
+    model <- new_model(fitted, problem$terms, remember(replace(request, "only", fitted$outcome)))
+    replace(model, "table", list(remember(problem$table)))
   })
 }
 

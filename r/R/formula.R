@@ -6,12 +6,17 @@ formula_parts <- function(formula, data, roles) {
   if (!is.data.frame(data)) fail("a formula needs a data frame as data")
   data <- without_integer64(as.data.frame(data))
   outcome <- formula[[2]]
+  specials <- split_specials(formula[[3]])
+  formula[[3]] <- specials$rest %||% fail("the formula has no features")
+  roles <- with_specials(roles, specials$roles, data, environment(formula))
   # A role that names a column is handed over with that name, and is no feature.
-  copied <- Position(function(values) identical(values, roles$groups), data)
-  if (!is.na(copied)) roles$groups <- names(data)[copied] # groups = d$site is groups = "site"
-  named <- unlist(Filter(function(role) is.character(role) && length(role) == 1 && role %in% names(data), roles))
+  is_named <- function(role) is.character(role) && length(role) == 1 && role %in% names(data)
+  groups <- named_groupings(roles[["groups"]], data)
+  named <- unlist(Filter(is_named, roles[names(roles) != "groups"]))
+  others <- c(named, unlist(Filter(is_named, groups)), unlist(lapply(specials$roles, all.vars)))
   roles[names(named)] <- lapply(named, function(name) data[name])
-  features <- formula_features(formula, data, named)
+  if (!is.null(groups)) roles$groups[] <- lapply(groups, function(part) if (is_named(part)) data[part] else part)
+  features <- formula_features(formula, data, others)
   for (role in intersect(names(named)[named %in% names(features$x)], c("weights", "offset"))) {
     roles[[role]] <- roles[[role]][[1]] # the formula lists it, so it is a feature too
   }
@@ -19,27 +24,49 @@ formula_parts <- function(formula, data, roles) {
     if (!is.null(roles$offset)) fail("give the offset in the formula or as an argument, not both")
     roles$offset <- features$offset
   }
-  y <- eval(outcome, data, environment(formula))
-  if (is.call(outcome)) { # riata_adapt finds new rows' outcomes by it
-    features$terms <- utils::modifyList(as.list(features$terms), list(
-      response = outcome, response_columns = intersect(all.vars(outcome), names(data)),
-      scope = features$terms$scope %||% remember(environment(formula))
-    ))
+  # New rows' outcomes and strata are worked out in the same way.
+  derived <- list(response = if (is.call(outcome)) outcome, roles = Filter(is.call, specials$roles))
+  if (any(lengths(derived) > 0)) {
+    features$terms <- c(features$terms, derived, list(response_columns = intersect(all.vars(outcome), names(data))))
+    features$terms$scope <- features$terms[["scope"]] %||% remember(environment(formula))
   }
-  list(
-    x = features$x, terms = features$terms, roles = roles,
-    y = y, outcome = deparse1(outcome, backtick = FALSE),
-    event_label = stated_event(y, outcome),
-    survival_labels = if (is.call(outcome)) vapply(as.list(outcome)[-1], deparse1, "", backtick = FALSE)
-  )
+  y <- formula_response(outcome, data, environment(formula))
+  list(x = features$x, terms = features$terms, roles = roles, y = y, response = outcome)
 }
 
-# Surv(time, censored == 0) has said which rows are events, whatever the words in it suggest.
-stated_event <- function(y, outcome) {
-  if (!inherits(y, "Surv") || !is.call(outcome)) return(NULL)
-  status <- outcome[[length(outcome)]]
-  if (is.call(status) && !deparse1(status[[1]]) %in% c("$", "[[", "[")) "1"
+with_specials <- function(roles, specials, data, scope) {
+  for (role in names(specials)) {
+    if (!is.null(roles[[role]])) fail(sprintf("give %s in the formula or as an argument, not both", role))
+    name <- column_name(specials[[role]])
+    roles[[role]] <- if (name %in% names(data)) name else eval(specials[[role]], data, scope)
+  }
+  roles
 }
+
+# groups = d$site is groups = "site".
+named_groupings <- function(groupings, data) {
+  if (is.null(groupings)) return(NULL)
+  lapply(groupings, function(part) {
+    copied <- Position(function(values) identical(values, part), data)
+    if (is.na(copied)) part else names(data)[copied]
+  })
+}
+
+# Takes strata() and cluster() out of a formula's right side, as the expressions that give those roles.
+split_specials <- function(side) {
+  head <- if (is.call(side)) sub("^survival::", "", deparse1(side[[1]])) else ""
+  if (head %in% c("strata", "cluster")) {
+    return(list(roles = stats::setNames(list(Reduce(pasted, as.list(side)[-1])), head)))
+  }
+  if (!head %in% c("+", "-") || length(side) != 3) return(list(rest = side, roles = list()))
+  left <- split_specials(side[[2]])
+  right <- if (head == "+") split_specials(side[[3]]) else list(rest = side[[3]])
+  for (role in names(right$roles)) left$roles[[role]] <- Reduce(pasted, c(left$roles[[role]], right$roles[[role]]))
+  rest <- c(left$rest, right$rest)
+  list(rest = if (length(rest) == 2) as.call(c(side[[1]], rest)) else rest[[1]], roles = left$roles)
+}
+
+pasted <- function(first, second) bquote(paste(.(first), .(second), sep = ", "))
 
 formula_features <- function(formula, data, role_columns) {
   others <- data[!names(data) %in% c(all.vars(formula[[2]]), role_columns)]
@@ -50,7 +77,7 @@ formula_features <- function(formula, data, role_columns) {
   variables <- as.list(attr(terms, "variables"))[-1]
   heads <- vapply(Filter(is.call, variables), function(v) sub(".*::", "", deparse1(v[[1]])), "")
   if (any(heads %in% c("strata", "cluster", "|", "||"))) {
-    fail("pass strata or a grouping factor as groups, and clusters as cluster, not in the formula")
+    fail("pass a grouping factor as groups, not in the formula; strata() and cluster() must be terms of their own")
   }
   point_to_smooth(Filter(is.call, variables)[heads %in% c("ns", "bs", "poly")], names(data))
   members <- matrix(attr(terms, "factors"), length(variables))
@@ -109,9 +136,16 @@ factor_calls <- function(values, variable, name, has_margin) {
 
 # The values of a formula's calls in new rows, which must have the given columns.
 formula_values <- function(calls, terms, newx, columns) {
-  absent <- setdiff(columns, colnames(newx)) # R would look for these among the user's variables
+  check_columns(newx, columns)
+  lapply(calls, eval, without_integer64(as.data.frame(newx)), formula_scope(terms))
+}
+
+formula_scope <- function(terms) recall(terms$scope) %||% globalenv()
+
+# R would look for a column that is absent among the user's variables.
+check_columns <- function(newx, columns) {
+  absent <- setdiff(columns, colnames(newx))
   if (length(absent) > 0) fail(sprintf("there is no column \"%s\"", absent[1]))
-  lapply(calls, eval, without_integer64(as.data.frame(newx)), recall(terms$scope) %||% globalenv())
 }
 
 new_formula_rows <- function(terms, newx) {

@@ -5,6 +5,8 @@ new_model <- function(fitted, terms = NULL, memory = NULL) {
   model[c("notes", "relaxation", "terms", "memory")] <- list(fitted$warnings, fitted$relaxation, terms, memory)
   model$levels <- unlist(fitted[["levels"]])
   model$blend <- fitted[["blend"]]
+  model$groupings <- if (!is.null(fitted$groupings)) list2DF(fitted$groupings)
+  model$row_fits <- if (!is.null(fitted[["rows"]])) remember(fitted$rows)
   cv <- fitted$cv
   if (!is.null(cv)) {
     model[c("cv", "score")] <- list(list2DF(cv$points), cv$score)
@@ -24,7 +26,7 @@ riata_model <- function(object, s = NULL) {
     s <- object[[match.arg(s, c("lambda.min", "lambda.1se"))]] %||% fail("nothing was cross-validated")
   }
   if (is.null(s) || identical(s, object$lambda)) return(object)
-  if (identical(s, object[["other"]]$lambda)) return(object$other)
+  if (identical(s, object[["other"]]$lambda)) return(replace(object$other, "table", list(object[["table"]])))
   if (isTRUE(object[["adapted"]])) fail("an adapted model holds one lambda; pass s to riata_adapt")
   if (!is.null(object[["blend"]])) fail("a blend has no one lambda; leave s out, or fit it again with select = \"1se\"")
   if (isTRUE(recall(object$memory)$options[["relax"]])) {
@@ -37,13 +39,21 @@ model_of_path <- function(path, s) {
   # A Cox path has no baselines, so its models are solved again while the rows are at hand.
   cox <- has_events(recall(path$memory)$options[["family"]])
   if (length(s) != 1 || cox || !s %in% path$lambda) return(solve_model(path, s))
-  new_model(bridge("pick", at_positions(path, match(s, path$lambda))), path$terms, path$memory)
+  model <- new_model(bridge("pick", at_positions(path, match(s, path$lambda))), path$terms, path$memory)
+  replace(model, "table", list(path[["table"]]))
 }
 
-solve_model <- function(fit, lambda) {
+solve_model <- function(fit, lambda, ...) {
   if (!is.numeric(lambda) || length(lambda) != 1) fail("s must be one value of lambda")
-  request <- request_at(fit, lambda)
-  new_model(bridge("fit", request)$models[[1]], fit$terms, fit$memory)
+  refit(fit, request_at(fit, lambda), ...)
+}
+
+# The model of a request that was made from a fit's own, with further options.
+refit <- function(fit, request, ...) {
+  request$options <- utils::modifyList(request$options, list(...))
+  model <- new_model(bridge("fit", request)$models[[1]], fit$terms, remember(request))
+  model$table <- fit[["table"]]
+  model
 }
 
 # A misspelt argument must not be passed over. glmnet's exact is accepted, since every lambda is solved exactly.
@@ -58,32 +68,42 @@ refuse_others <- function(..., exact = TRUE) {
 coef.riata_model <- function(object, s = NULL, type = c("total", "common", "deviation"), ...) {
   refuse_others(...)
   effects <- bridge("effects", riata_model(object, s)["state"])
-  shape_coefficients(effects$path, coefficient_matrix(effects$path), effects, 1, match.arg(type))
+  class_coefficients(effects$path, coefficient_matrix(effects$path), effects, 1, match.arg(type))
 }
 
 as.data.frame.riata_model <- function(x, ...) list2DF(bridge("coefficients", x["state"]))
 
 predict.riata_model <- function(object, newx, s = NULL, type = c("link", "response", "class", "survival"),
-                                groups = NULL, newoffset = NULL, times = NULL, ..., newdata = NULL) {
+                                groups = NULL, newoffset = NULL, times = NULL, strata = NULL, id = NULL,
+                                entry = NULL, ..., newdata = NULL) {
   refuse_others(...)
   type <- match.arg(type)
-  request <- c(riata_model(object, s)["state"], describe_rows(newdata %||% newx, groups, newoffset, object$terms))
-  if (type != "survival") return(predict_values(request, type))
+  rows <- describe_rows(
+    newdata %||% newx, object$terms, groups = groups, offset = newoffset, strata = strata, id = id, entry = entry
+  )
+  request <- c(riata_model(object, s)["state"], rows)
+  if (type != "survival") {
+    values <- predict_values(request, type)
+    return(if (ncol(values) == 1) values[, 1] else `colnames<-`(values, object$labels))
+  }
   reply <- bridge("survival", c(request, list(times = times %||% fail("survival curves need times"))))
   warn(reply$warnings)
   matrix(reply$values, ncol = length(times), byrow = TRUE, dimnames = list(NULL, times))
 }
 
+# A column for each model, or for each of its classes.
 predict_values <- function(request, type) {
   reply <- bridge("predict", c(request, link = type == "link", class = type == "class"))
   warn(reply$warnings)
-  if (type == "class") reply$labels[reply$values + 1] else reply$values
+  matrix(if (type == "class") reply$labels[reply$values + 1] else reply$values, request$x$rows, reply$columns)
 }
 
 riata_explain <- function(object, newx, s = NULL, groups = NULL, newoffset = NULL, top = 5) {
-  rows <- describe_rows(newx, groups, newoffset, object$terms)
+  rows <- describe_rows(newx, object$terms, groups = groups, offset = newoffset)
   list2DF(bridge("explain", c(riata_model(object, s)["state"], rows, top = top)))
 }
+
+riata_sql <- function(object, table, s = NULL) bridge("sql", c(riata_model(object, s)["state"], list(table = table)))
 
 riata_groups <- function(object, s = NULL) list2DF(bridge("findings", riata_model(object, s)["state"])$groups)
 

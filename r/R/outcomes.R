@@ -40,7 +40,7 @@ coef.riata_models <- function(object, s = NULL, type = c("total", "common", "dev
   refuse_others(...)
   type <- match.arg(type)
   each <- lapply(object, coef, s = s, type = type)
-  if (!identical(colnames(each[[1]]), lambda_names(1))) return(each)
+  if (!identical(colnames(each[[1]]), lambda_names(1))) return(each) # by group or by class
   `colnames<-`(do.call(cbind, each), names(each))
 }
 
@@ -50,7 +50,17 @@ predict.riata_models <- function(object, newx, s = NULL, type = c("link", "respo
   newx <- newdata %||% newx
   if (type == "survival") return(lapply(object, predict, newx, s, type, groups, newoffset, ...))
   refuse_others(...)
-  rows <- describe_rows(newx, groups, newoffset, object[[1]]$terms)
+  rows <- describe_rows(newx, object[[1]]$terms, groups = groups, offset = newoffset)
   values <- predict_values(c(states(lapply(object, riata_model, s)), rows), type)
-  matrix(values, ncol = length(object), dimnames = list(NULL, names(object)))
+  if (ncol(values) == length(object)) return(`colnames<-`(values, names(object)))
+  classes <- lapply(object, `[[`, "labels")
+  owner <- factor(rep(names(object), lengths(classes)), names(object))
+  colnames(values) <- unlist(classes)
+  lapply(split(seq_along(owner), owner), function(columns) values[, columns, drop = FALSE])
+}
+
+print.riata_models <- function(x, digits = 3, ...) {
+  table <- list2DF(bridge("glance", states(x)))
+  print(Filter(function(values) !all(values %in% c(NA, NaN, "")), table), digits = digits, row.names = FALSE)
+  invisible(x)
 }

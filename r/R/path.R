@@ -4,17 +4,32 @@ new_path <- function(flat, problem) {
   warn(flat$warnings)
   solutions <- flat$solutions
   structure(list(
-    lambda = solutions$lambda, tau = solutions$tau[1], a0 = solutions$intercept, beta = coefficient_matrix(flat),
-    df = diff(flat$starts), objective = solutions$objective, gap = solutions$gap, converged = solutions$converged,
-    flat = flat[!names(flat) %in% c("index", "value")], terms = problem$terms, memory = remember(problem$request)
+    lambda = solutions$lambda, tau = solutions$tau[1], a0 = common_intercepts(flat),
+    beta = coefficient_matrix(flat), df = diff(flat$starts), objective = solutions$objective, gap = solutions$gap,
+    converged = solutions$converged, flat = flat[!names(flat) %in% c("index", "value")], terms = problem$terms,
+    memory = remember(problem$request), table = remember(problem$table)
   ), class = "riata")
+}
+
+# The number of linear predictors. A path that was saved before there were classes does not say.
+class_count <- function(flat) max(1L, flat[["classes"]])
+
+# By lambda, and for a multinomial outcome by class and lambda.
+common_intercepts <- function(flat) {
+  if (class_count(flat) == 1) flat$solutions$intercept else matrix(flat$class_intercepts, flat$classes)
+}
+
+# The class, block and feature of rows of a path's matrix. Those and these count from 0.
+row_parts <- function(flat, index) {
+  block <- index %/% flat$features
+  list(class = block %/% flat$blocks, block = block %% flat$blocks, feature = index %% flat$features)
 }
 
 # One column for each solution. Filling the slots of an empty matrix skips a check of every entry.
 coefficient_matrix <- function(flat) {
   beta <- empty_matrix()
   attributes(beta)[c("i", "p", "x", "Dim")] <- list(
-    flat$index, flat$starts, flat$value, c(flat$blocks * flat$features, length(flat$starts) - 1L)
+    flat$index, flat$starts, flat$value, c(class_count(flat) * flat$blocks * flat$features, length(flat$starts) - 1L)
   )
   beta
 }
@@ -44,14 +59,21 @@ locate <- function(path, s) {
 request_at <- function(fit, lambdas) {
   request <- recall(fit$memory)
   if (is.null(request)) fail("a saved fit holds no training rows, so it cannot solve another lambda; fit it again")
-  request$options[c("lambdas", "tau", "taus")] <- list(lambdas, if (!is.null(request$roles$groups)) fit$tau, NULL)
+  request$options[c("lambdas", "intervals")] <- list(lambdas, NULL)
+  if (inherits(fit, "riata")) return(request)
   # A fit at one lambda would estimate another rho than the search did.
-  if (!is.null(fit[["cv"]])) request$options$rho <- fit[["levels"]][["rho"]]
+  penalties <- list(tau = if (!is.null(request$roles$groups)) fit$tau, rho = fit[["levels"]][["rho"]])
+  several <- fit[["groupings"]]
+  if (!is.null(several)) {
+    rho <- stats::setNames(several$rho, several$column)[!is.na(several$rho)]
+    penalties <- with_keys(list(tau = stats::setNames(several$tau, several$column), rho = if (length(rho) > 0) rho))
+  }
+  request$options[c("taus", names(penalties))] <- c(list(NULL), penalties)
   request
 }
 
 print.riata <- function(x, digits = 4, ...) {
-  common <- x$beta@i < x$flat$features
+  common <- row_parts(x$flat, x$beta@i)$block == 0
   in_common <- tabulate(rep(seq_along(x$lambda), x$df)[common], length(x$lambda))
   table <- data.frame(Lambda = x$lambda, Common = in_common, Deviations = x$df - in_common)
   table$Loss <- x$flat$solutions$loss
@@ -68,24 +90,51 @@ coef.riata <- function(object, s = NULL, type = c("total", "common", "deviation"
   found <- locate(object, s)
   path <- found$path
   labels <- bridge("effects", path$flat["state"])
-  shape_coefficients(path$flat, path$beta, labels, found$positions, match.arg(type))
+  class_coefficients(path$flat, path$beta, labels, found$positions, match.arg(type))
 }
 
 lambda_names <- function(positions) paste0("s", seq_along(positions) - 1)
 
+# The coefficients or, for a multinomial outcome, a list of each class's.
+class_coefficients <- function(flat, beta, labels, positions, type) {
+  classes <- class_count(flat)
+  intercepts <- matrix(common_intercepts(flat), classes)
+  levels <- array(flat$group_intercepts, c(max(1, length(labels$groups)), classes, ncol(beta)))
+  each <- lapply(seq_len(classes), function(k) {
+    height <- nrow(beta) / classes
+    own <- if (classes == 1) beta else beta[(k - 1) * height + seq_len(height), , drop = FALSE]
+    shape_coefficients(intercepts[k, ], matrix(levels[, k, ], ncol = ncol(beta)), own, labels, positions, type)
+  })
+  if (classes == 1) each[[1]] else stats::setNames(each, labels$classes)
+}
+
+# Sums each group's column with those of the groups that it is nested in.
+with_ancestors <- function(effects, parents) {
+  sums <- effects
+  ancestors <- parents
+  while (any(ancestors > 0)) {
+    sums <- sums + cbind(0, effects)[, ancestors + 1, drop = FALSE]
+    ancestors <- c(0, parents)[ancestors + 1]
+  }
+  sums
+}
+
 # Coefficients under a row of intercepts: by lambda for the common part, and otherwise by group.
-shape_coefficients <- function(flat, beta, labels, positions, type) {
+shape_coefficients <- function(intercepts, levels, beta, labels, positions, type) {
   features <- c("(Intercept)", labels$features)
+  width <- length(labels$features)
   lambdas <- lambda_names(positions)
-  common <- rbind(flat$solutions$intercept[positions], beta[seq_len(flat$features), positions, drop = FALSE])
+  common <- rbind(intercepts[positions], beta[seq_len(width), positions, drop = FALSE])
   groups <- length(labels$groups)
   if (groups == 0 && type == "deviation") fail("a fit without groups has no deviations")
   if (groups == 0 || type == "common") return(`dimnames<-`(common, list(features, lambdas)))
   by_lambda <- lapply(seq_along(positions), function(k) {
-    deviations <- beta[-seq_len(flat$features), positions[k], drop = FALSE]
-    dim(deviations) <- c(flat$features, groups)
-    effects <- rbind(flat$group_intercepts[(positions[k] - 1) * groups + seq_len(groups)], deviations)
-    if (type == "total") effects <- Matrix::drop0(effects + common[, rep(k, groups), drop = FALSE])
+    deviations <- beta[-seq_len(width), positions[k], drop = FALSE]
+    dim(deviations) <- c(width, groups)
+    effects <- rbind(levels[, positions[k]], deviations)
+    if (type == "total") {
+      effects <- Matrix::drop0(with_ancestors(effects, labels$parents) + common[, rep(k, groups), drop = FALSE])
+    }
     `dimnames<-`(effects, list(features, labels$groups))
   })
   if (length(positions) == 1) by_lambda[[1]] else stats::setNames(by_lambda, lambdas)
@@ -93,23 +142,28 @@ shape_coefficients <- function(flat, beta, labels, positions, type) {
 
 predict.riata <- function(object, newx, s = NULL, type = c("link", "response", "class", "survival"), groups = NULL,
                           newoffset = NULL, times = NULL, ..., newdata = NULL) {
-  refuse_others(...)
   type <- match.arg(type)
   newx <- newdata %||% newx
   if (type == "survival") {
-    model <- solve_model(object, s %||% object$lambda)
-    return(predict(model, newx, type = type, groups = groups, newoffset = newoffset, times = times))
+    return(predict(solve_model(object, s %||% object$lambda), newx, NULL, type, groups, newoffset, times, ...))
   }
+  refuse_others(...)
   found <- locate(object, s)
-  rows <- describe_rows(newx, groups, newoffset, object$terms)
+  rows <- describe_rows(newx, object$terms, groups = groups, offset = newoffset)
   values <- predict_values(c(at_positions(found$path, found$positions), rows), type)
-  matrix(values, rows$x$rows, length(found$positions), dimnames = list(NULL, lambda_names(found$positions)))
+  lambdas <- lambda_names(found$positions)
+  if (ncol(values) == length(lambdas)) return(`colnames<-`(values, lambdas))
+  classes <- bridge("effects", object$flat["state"])$classes
+  array(values, c(nrow(values), length(classes), length(lambdas)), list(NULL, classes, lambdas))
 }
 
 as.data.frame.riata <- function(x, ...) {
   labels <- bridge("effects", x$flat["state"])
-  data.frame(
-    lambda = rep(x$lambda, x$df), group = c("", labels$groups)[x$beta@i %/% x$flat$features + 1],
-    feature = labels$features[x$beta@i %% x$flat$features + 1], value = x$beta@x
+  at <- row_parts(x$flat, x$beta@i)
+  table <- data.frame(
+    lambda = rep(x$lambda, x$df), group = c("", labels$groups)[at$block + 1],
+    feature = labels$features[at$feature + 1], value = x$beta@x
   )
+  table$class <- labels$classes[at$class + 1]
+  table
 }

@@ -2,7 +2,9 @@
 
 line_colours <- function(n) rep_len(grDevices::palette.colors(8, "Okabe-Ito")[c(6, 7, 4, 8, 2, 3, 1)], n)
 
-term_labels <- function(group, feature) ifelse(nzchar(group), paste(feature, "in", group), feature)
+term_labels <- function(group, feature, class = NULL) {
+  paste0(if (!is.null(class)) paste0(class, ": "), ifelse(nzchar(group), paste(feature, "in", group), feature))
+}
 
 # Draws with the defaults that the caller's own arguments do not replace.
 draw <- function(fun, defaults, ...) do.call(fun, utils::modifyList(defaults, list(...)))
@@ -14,8 +16,9 @@ plot.riata <- function(x, top = 50, ...) {
   sizes <- abs(last@x) * labels$scales[last@i %% features + 1]
   index <- last@i[utils::head(order(-sizes), top)]
   if (length(index) == 0) index <- 0
-  feature <- index %% features + 1
-  group <- c("", labels$groups)[index %/% features + 1]
+  at <- row_parts(x$flat, index)
+  feature <- at$feature + 1
+  group <- c("", labels$groups)[at$block + 1]
   named <- seq_len(min(7, length(index)))
   colours <- replace(rep("grey75", length(index)), named, line_colours(length(named)))
   lines <- t(as.matrix(x$beta[index + 1, , drop = FALSE]) * labels$scales[feature])
@@ -24,14 +27,15 @@ plot.riata <- function(x, top = 50, ...) {
     x = x$lambda, y = lines, type = "l", log = "x", col = colours, lty = style,
     xlab = "lambda", ylab = "standardised coefficient"
   ), ...)
-  legend <- term_labels(group, labels$features[feature])[named]
+  legend <- term_labels(group, labels$features[feature], labels$classes[at$class + 1])[named]
   graphics::legend("topright", legend, col = colours[named], lty = style[named], bty = "n", cex = 0.8)
   invisible(x)
 }
 
 plot.riata_model <- function(x, ...) {
   points <- x[["cv"]] %||% fail("the model was not cross-validated, so it has no curves to plot")
-  name <- paste0("tau ", points$tau, ifelse(points$relaxation > 0, paste(", relaxed", points$relaxation), ""))
+  name <- if (is.null(points[["taus"]])) paste("tau", points$tau) else paste("taus", points$taus)
+  name <- paste0(name, ifelse(points$relaxation > 0, paste(", relaxed", points$relaxation), ""))
   folds <- points[["folds"]] %||% numeric(nrow(points)) # a fit saved by the first release has none
   name <- paste0(name, ifelse(folds > 0, sprintf(", on %d folds", folds), ""))
   styles <- 1 + (folds[!duplicated(name)] > 0)
@@ -58,8 +62,9 @@ riata_plot_curves <- function(object, features = NULL, top = 6, s = NULL, ...) {
   features <- features %||% utils::head(bridge("curved", model["state"]), top)
   if (length(features) == 0) fail("the model has no curves; fit it with smooth or blend = TRUE")
   tables <- lapply(features, riata_curve, object = model)
-  if (length(features) > 1) {
-    old <- graphics::par(mfrow = rev(grDevices::n2mfrow(length(features))), mar = c(4, 4, 1, 1))
+  if (!is.null(tables[[1]][["class"]])) tables <- do.call(c, lapply(tables, function(t) split(t, t$class)))
+  if (length(tables) > 1) {
+    old <- graphics::par(mfrow = rev(grDevices::n2mfrow(length(tables))), mar = c(4, 4, 1, 1))
     on.exit(graphics::par(old))
   }
   limits <- range(unlist(lapply(tables, `[`, c("common", "total"))))
@@ -75,7 +80,8 @@ plot_curve <- function(heights, limits, ...) {
   named <- seq_len(min(6, length(deviating)))
   colours <- replace(rep("grey80", length(deviating)), named, line_colours(length(named)))
   draw(graphics::plot, list(
-    x = common$value, y = common$common, type = "n", ylim = limits, xlab = common$feature[1], ylab = "contribution"
+    x = common$value, y = common$common, type = "n", ylim = limits, ylab = "contribution",
+    xlab = term_labels("", common$feature[1], common[["class"]][1])
   ), ...)
   for (k in rev(seq_along(deviating))) graphics::lines(common$value, deviating[[k]]$total, col = colours[k])
   graphics::lines(common$value, common$common, lwd = 3)
@@ -101,8 +107,9 @@ plot.riata_stability <- function(x, top = 25, ...) {
   if (nrow(x$terms) == 0) fail("no term was ever selected, so there is nothing to plot")
   terms <- x$terms[rev(seq_len(min(top, nrow(x$terms)))), ]
   draw(graphics::dotchart, list(
-    x = terms$frequency, labels = term_labels(terms$group, terms$feature), xlim = c(0, 1),
-    pch = ifelse(terms$stable, 19, 1), xlab = "selection frequency"
+    x = terms[["clear"]] %||% terms$frequency, # an older result has only the second
+    labels = term_labels(terms$group, terms$feature, terms[["class"]]), xlim = c(0, 1),
+    pch = ifelse(terms$stable, 19, 1), xlab = "how often it is selected, and clear of noise"
   ), ...)
   graphics::abline(v = x$threshold, lty = 3)
   invisible(x)

@@ -21,7 +21,8 @@
         groups = NULL, newoffset = NULL, times = NULL, ..., newdata = NULL)
 \method{predict}{riata_model}(object, newx, s = NULL,
         type = c("link", "response", "class", "survival"),
-        groups = NULL, newoffset = NULL, times = NULL, ..., newdata = NULL)
+        groups = NULL, newoffset = NULL, times = NULL, strata = NULL,
+        id = NULL, entry = NULL, ..., newdata = NULL)
 \method{coef}{riata}(object, s = NULL, type = c("total", "common", "deviation"), ...)
 \method{coef}{riata_model}(object, s = NULL, type = c("total", "common", "deviation"), ...)
 \method{plot}{riata}(x, top = 50, ...)
@@ -42,7 +43,9 @@ riata_explain(object, newx, s = NULL, groups = NULL, newoffset = NULL, top = 5)
     fit that has been saved and read back cannot do; it does keep the models of both rules.}
   \item{type}{what to predict, or which coefficients to give.}
   \item{groups, newoffset}{a value for each new row, unless \code{newx} has the fit's columns for them.
-    One group label serves every row.}
+    One group label serves every row. Several groupings take a data frame or a list, with a column for each.}
+  \item{strata, id, entry}{the same, for survival curves. Rows with an entry that share an id get their subject's
+    one curve.}
   \item{times}{the times at which to give the chance of survival.}
   \item{top}{how many of the largest coefficients or contributions to show.}
   \item{digits}{the significant digits to print.}
@@ -50,11 +53,13 @@ riata_explain(object, newx, s = NULL, groups = NULL, newoffset = NULL, top = 5)
 }
 \value{
   \code{predict} returns a vector for a model, a matrix of rows by lambdas for a path, and a matrix of
-  rows by times for survival. A group or a category that training did not see gives a warning.
+  rows by times for survival. A multinomial fit has a column for each class, before that of the lambdas.
+  A group or a category that training did not see gives a warning.
 
   \code{coef} returns a sparse matrix whose first row is the intercept. For the common part, or without
   groups, it has a column for each lambda. Otherwise it has a column for each group, and several lambdas
-  give a list of such matrices.
+  give a list of such matrices. A multinomial fit gives a list by class. A nested group's total holds the
+  deviations of those that it lies in; a row of crossed groups takes the deviations of each.
 
   \code{as.data.frame} and \code{riata_explain} return data frames.
 }

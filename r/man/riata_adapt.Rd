@@ -9,7 +9,7 @@
 }
 \usage{
 riata_adapt(object, newx, y = NULL, groups = NULL, weights = NULL,
-            newoffset = NULL, event = NULL, entry = NULL, s = NULL)
+            newoffset = NULL, event = NULL, entry = NULL, s = NULL, ...)
 
 riata_groups(object, s = NULL)
 }
@@ -19,6 +19,7 @@ riata_groups(object, s = NULL)
   \item{y, groups, weights, newoffset, event, entry}{a value for each row, or the name of a column. Each is
     needed if the fit had it, unless \code{newx} has the fit's columns for it. One group label serves every
     row. For Cox, \code{y} may be a \code{Surv} object.}
+  \item{...}{\code{trials} or \code{strata}, in the same way.}
   \item{s}{the lambda, as for \code{\link{riata_model}}.}
 }
 \value{

@@ -18,7 +18,8 @@ riata_stability(x, y = NULL, groups = NULL, ..., data = NULL)
 \method{plot}{riata_stability}(x, top = 25, ...)
 }
 \arguments{
-  \item{x, y, groups, data}{as for \code{\link{cv.riata}}. For \code{plot}, \code{x} is a result.}
+  \item{x, y, groups, data}{as for \code{\link{cv.riata}}. \code{x} may also be a fit, whose data and options are then
+    used. For \code{plot}, \code{x} is a result.}
   \item{...}{the options of \code{\link{cv.riata}}, with \code{outer_folds} for a comparison, and
     \code{resamples}, \code{threshold} and \code{false_selections} for stability. For \code{plot},
     graphical parameters.}
@@ -27,6 +28,7 @@ riata_stability(x, y = NULL, groups = NULL, ..., data = NULL)
 \value{
   A comparison has the data frames \code{overall} and \code{by_group}. A stability result has the data
   frame \code{terms}, and \code{false_selections}, a bound on the expected number that are stable by chance.
+  Several outcomes give a list of those, which \code{as.data.frame} stacks and \code{\link{riata_report}} takes.
 }
 \examples{
 d <- data.frame(age = rnorm(90), dose = rnorm(90), site = c("a", "b", "c"))

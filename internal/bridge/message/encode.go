@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -69,6 +70,10 @@ func (p *Plan) add(name string, v reflect.Value) {
 	switch array := v.Interface().(type) {
 	case interface{ piece() piece }:
 		p.push(name, array.piece())
+	case Table:
+		rows := reflect.ValueOf(array.Rows)
+		kept := slices.DeleteFunc(slices.Clone(fields(rows.Type().Elem())), func(f field) bool { return slices.Contains(array.Without, f.name) })
+		p.addColumns(name, kept, rows.Len(), rows.Index)
 	case []float64:
 		p.push(name, Deferred[float64]{len(array), func(out []float64) { copy(out, array) }}.piece())
 	case []byte:

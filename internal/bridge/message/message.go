@@ -70,6 +70,12 @@ func (d Deferred[T]) piece() piece {
 	return piece{kind: kindOf[T](), count: d.Len, fill: func(payload []byte) { d.Fill(view[T](payload)) }}
 }
 
+// A Table is a slice of structs that is sent without some of its columns, and has the others even if it is nil.
+type Table struct {
+	Rows    any
+	Without []string
+}
+
 func kindOf[T float64 | int32 | byte]() kind {
 	switch any(T(0)).(type) {
 	case float64:

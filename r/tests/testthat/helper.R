@@ -11,6 +11,20 @@ clinic <- function(n = 150) {
   d
 }
 
+# The clinic with an outcome of 0 and 1.
+cases <- function() {
+  d <- stats::na.omit(clinic(300))
+  d$y <- as.numeric(d$y - 2 * (d$site == "west") * 2.5 + stats::rlogis(nrow(d)) > 0)
+  d
+}
+
+# The clinic with a second outcome.
+screen <- function() {
+  d <- clinic()
+  d$y2 <- d$visits - d$dose + sin(seq_len(nrow(d))^2)
+  d
+}
+
 arrays <- function() {
   set.seed(2)
   x <- matrix(round(rnorm(960)), 120)

@@ -88,8 +88,7 @@ test_that("bad input is named", {
   refused(riata(a$x, a$y, family = stats::binomial(link = "probit")), "probit link")
   refused(riata(a$x, a$y, tol = mean), "tol")
   refused(riata(y ~ age + (1 | site), d), "as groups")
-  refused(riata(y ~ age + survival::strata(site), d), "as groups")
-  refused(cv.riata(a$x, cbind(a$y > 0, a$y <= 0), family = binomial), "pair of counts")
+  refused(riata(y ~ age + (1 | site), d), "as groups")
   refused(predict(riata(a$x, a$y, nlambda = 2), a$x, lambda = 0.1), "did you mean \"s\"")
   dose <- d$dose # must not stand in for the column
   refused(predict(riata(y ~ age + log(dose), d, nlambda = 2), d["age"]), "no column \"dose\"")

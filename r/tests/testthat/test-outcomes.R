@@ -1,9 +1,3 @@
-screen <- function() {
-  d <- clinic()
-  d$y2 <- d$visits - d$dose + sin(seq_len(nrow(d))^2)
-  d
-}
-
 test_that("several outcomes are one object", {
   d <- screen()
   fits <- quietly(cv.riata(cbind(y, y2) ~ ., d, groups = site, nfolds = 3, seed = 1))
@@ -34,7 +28,7 @@ test_that("a fit's analyses are those of its data, for each outcome", {
   stabilities <- riata_stability(cbind(y, y2) ~ ., d, groups = site, resamples = 10, seed = 1)
   expect_equal(stabilities$y2$terms, riata_stability(fits$y2, resamples = 10)$terms)
   expect_output(print(stabilities), "y2 +visits")
-  file <- riata_report(fits["y2"], tempfile(), comparisons, stabilities)
+  file <- riata_report(fits, tempfile(), comparisons, stabilities)
   on.exit(unlink(file))
   expect_match(readLines(file), "Did sharing help", all = FALSE)
 })
