@@ -31,7 +31,10 @@ two_groupings <- function(both) {
 }
 
 classes <- function(train, test) {
-  deviance <- function(probabilities) -2 * log(probabilities[cbind(seq_len(nrow(test)), as.integer(test$y))])
+  # A probability counts as at least 1e-5, as in glmnet's own deviance.
+  deviance <- function(probabilities) {
+    -2 * log(pmax(1e-5, probabilities[cbind(seq_len(nrow(test)), as.integer(test$y))]))
+  }
   ours <- function(...) {
     predicted <- riata(train, test, "--group group --family multinomial", ...)
     deviance(as.matrix(predicted[paste0("probability_", levels(test$y))]))

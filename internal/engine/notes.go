@@ -43,7 +43,7 @@ func (f *Fitter) sampleNotes() (notes []data.Note) {
 	}
 	groups := f.Groups()
 	notes = append(notes, groupNote(groups, data.NoteTinyGroup, fmt.Sprintf("fewer than %d rows", tinyGroup), "any deviation there rests on very little",
-		func(k int) bool { return groups[k].Rows < tinyGroup })...)
+		func(k int) bool { return groups[k].Rows < tinyGroup && (!f.Family.Shares || groups[k].Weight < tinyGroup) })...)
 	for _, bound := range f.Family.Bounds {
 		atBound := func(place int) bool { return f.Bound(f.Present[place]) == f.Family.BoundAt(bound.Value) }
 		notes = append(notes, groupNote(groups, data.NoteUniformGroup, bound.Rows, bound.Consequence, func(k int) bool {
@@ -89,7 +89,7 @@ func groupNote(groups []model.Group, kind data.NoteKind, has, consequence string
 // separationNote names the selected features that alone tell the events from the other rows. A tie at
 // the boundary counts only for an unpenalised feature, since any rare indicator may well have one.
 func (f *Fitter) separationNote(m *model.Model) []data.Note {
-	if !f.Family.Labelled || f.Overlap == nil {
+	if !f.Family.Labelled && !f.Family.Matched || f.Overlap == nil {
 		return nil
 	}
 	var separating []int
