@@ -43,7 +43,7 @@ func Concat(parts ...Vec) Vec {
 	return out
 }
 
-// Gather returns the n elements x[index(i)]. A negative index gives zero.
+// Gather returns the n elements x[index(i)]. A negative index gives zero. index is called in order.
 func (x Vec) Gather(n int, index func(i int) int) Vec {
 	out := Zeros(n)
 	for i := range n {
@@ -78,6 +78,15 @@ func (x Vec) Stretch(times int) Vec {
 func (x Vec) AddTimes(y Vec, factor Word) {
 	for i := range x.own {
 		x.own[i], x.next[i] = x.own[i].Add(y.own[i].Mul(factor)), x.next[i].Add(y.next[i].Mul(factor))
+	}
+}
+
+// AddWeighted adds y[i] times the public integer weights[i] to x[places[i]], in place. It skips a negative place.
+func (x Vec) AddWeighted(places []int, y Vec, weights []Word) {
+	for i, to := range places {
+		if to >= 0 {
+			x.own[to], x.next[to] = x.own[to].Add(y.own[i].Mul(weights[i])), x.next[to].Add(y.next[i].Mul(weights[i]))
+		}
 	}
 }
 

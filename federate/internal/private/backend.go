@@ -26,8 +26,8 @@ type backend struct {
 
 // newFitter returns the fitter of the party's own features, with the penalty of the joined table.
 func (f *fit) newFitter() (*engine.Fitter, error) {
-	given := f.site.Study.Options
-	s := engine.Sample{Folds: f.folds, Base: riata.Model{Outcome: f.site.Study.Roles.Outcomes[0], Roles: f.site.Study.Roles, Groups: f.groups}}
+	given := searchOptions(f.site.Study.Options)
+	s := engine.Sample{Folds: f.folds, Base: riata.Model{Outcome: f.site.Study.Roles.Outcomes[0], Roles: f.site.Study.Roles, Groups: f.groups, Labels: f.labels}}
 	if d := f.site.Data; d != nil {
 		s.Base.Encoding, s.Base.Notes = d.Encoding, d.Notes
 	}
@@ -55,6 +55,7 @@ func (b *backend) model() (*riata.Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	b.observations = fitter.LevelSample().Count
 	part, err := fitter.Fit(b.ctx, b)
 	if err != nil || b.site.Data == nil {
 		return nil, err
@@ -62,7 +63,7 @@ func (b *backend) model() (*riata.Model, error) {
 	part.Notes = slices.DeleteFunc(part.Notes, func(n riata.Note) bool { return b.explainsEnd && n.Kind == riata.NotePathEnd })
 	part.Notes = append(part.Notes, b.notes...)
 	b.site.KeepOwnGroups(part)
-	return part, b.site.State.Save(profileName, profile{b.outcome.unit})
+	return part, b.site.State.Save(profileName, profile{b.effectUnit()})
 }
 
 func (*backend) Support() spec.Support { return support }
@@ -81,10 +82,8 @@ func (b *backend) preparePaths(f *engine.Fitter) (err error) {
 	if f.RandomLevels() && b.rhos == nil {
 		b.spread, err = b.givenSpread(f.Base.Levels.Rho)
 	}
-	for k := 0; k < len(b.taus) && err == nil; k++ {
-		var p *path
-		p, err = b.newPath(b.taus[k], b.whole, b.inside)
-		b.paths = append(b.paths, p)
+	if err == nil {
+		b.paths, err = b.newPaths(b.whole, b.inside)
 	}
 	return err
 }
@@ -95,36 +94,67 @@ func (b *backend) LargestLambdas(_ context.Context, f *engine.Fitter, _ []float6
 		return nil, err
 	}
 	largest := make([]float64, len(b.paths))
-	for k, p := range b.paths {
-		p.relative = !b.flags(openSteps, b.IsNegative(p.largest.Sub(b.Fill(1, 0.5/(1<<curveBits))), mpc.Exact))[0]
-		if p.relative {
+	least := b.Fill(len(largest), max(0.5/(1<<curveBits), 8*b.resolution()))
+	for k, void := range b.flags(openSteps, b.IsNegative(joined(b.paths, func(p *path) mpc.Vec { return p.largest }).Sub(least), mpc.Exact)) {
+		b.paths[k].relative = !void
+		if !void {
 			largest[k] = 1
 		}
 	}
 	return largest, b.failure()
 }
 
-// Scorer opens only how far each path is extended.
+// Scorer solves all the segments in the same rounds, and opens only how far each path is extended.
 func (b *backend) Scorer(f *engine.Fitter, grid tune.Grid) tune.Scorer {
-	return engine.ByTrends(grid, func(segment tune.Segment) (engine.Trend, error) {
+	trends := make([]engine.Trend, len(grid.Taus))
+	byTrends := engine.ByTrends(grid, func(segment tune.Segment) (engine.Trend, error) { return trends[segment.Tau], nil })
+	return func(ctx context.Context, segments []tune.Segment) ([][]tune.Curve, error) {
 		if err := b.preparePaths(f); err != nil {
-			return engine.Ended, err
+			return nil, err
 		}
-		p := b.paths[segment.Tau]
-		if p.values == nil {
-			p.screened = b.mightBreakLimits(p)
+		if b.paths[0].values == nil {
+			b.screen(b.paths)
 		}
-		if err := b.extend(p, segment.Lambdas); err != nil || !grid.Extend || p.atFloor {
-			return engine.Ended, err
+		var stretches []*stretch
+		for _, segment := range segments {
+			stretches = append(stretches, &stretch{path: b.paths[segment.Tau], more: segment.Lambdas})
 		}
-		trend := engine.Level
-		if b.improving(p) {
-			trend = engine.Falling
-		} else if grid.Reach < 1 && b.overfits(p) {
-			trend = engine.Ended
+		if err := b.extend(stretches); err != nil {
+			return nil, err
 		}
-		return trend, b.failure()
+		clear(trends)
+		open := slices.DeleteFunc(slices.Clone(segments), func(s tune.Segment) bool { return !grid.Extend || b.paths[s.Tau].atFloor })
+		b.findTrends(open, grid, trends)
+		if err := b.failure(); err != nil {
+			return nil, err
+		}
+		return byTrends(ctx, segments)
+	}
+}
+
+// findTrends opens those of the segments' paths.
+func (b *backend) findTrends(segments []tune.Segment, grid tune.Grid, trends []engine.Trend) {
+	if len(segments) == 0 {
+		return
+	}
+	marks := make([]mpc.Vec, len(segments))
+	b.Each(len(segments), func(k int) {
+		errors, overfits := b.releasable(b.paths[segments[k].Tau]), mpc.Zeros(1)
+		falling := b.improving(errors)
+		if grid.Reach < 1 {
+			overfits = b.overfits(errors)
+		}
+		marks[k] = mpc.Concat(falling, overfits)
 	})
+	flags := b.flags(openSteps, mpc.Concat(marks...))
+	for k, segment := range segments {
+		switch {
+		case flags[2*k]:
+			trends[segment.Tau] = engine.Falling
+		case !flags[2*k+1]:
+			trends[segment.Tau] = engine.Level
+		}
+	}
 }
 
 func (b *backend) Choose(context.Context, *engine.Fitter) error {
@@ -137,11 +167,11 @@ func (b *backend) Fit(_ context.Context, f *engine.Fitter, c engine.Choice) (*en
 		return nil, err
 	}
 	if b.chosen.path == nil {
-		lambda, err := b.namedLambdas(b.paths[0], []float64{c.Lambda})
-		if err != nil {
+		named := &stretch{path: b.paths[0], more: []float64{c.Lambda}}
+		if err := b.shareLambdas([]*stretch{named}); err != nil {
 			return nil, err
 		}
-		b.chosen = choice{path: b.paths[0], lambda: lambda}
+		b.chosen = choice{path: named.path, lambda: named.lambda}
 	}
 	return b.release(f)
 }

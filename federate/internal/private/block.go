@@ -4,15 +4,15 @@ import (
 	"slices"
 
 	"example.com/riata/internal/mpc"
-	"example.com/riata/internal/parallel"
 )
 
 // A block multiplies by Z'Z, where Z is some standardised rows over the root of the training rows' count,
 // with the outcome as its last column. At coefficients that end in -1, that gives the loss's gradient.
 //
-// A tall table keeps the product itself in both fields. A wide one keeps Z and its transpose.
+// A tall block keeps the product itself in rows. A wide one keeps Z and its transpose.
 type block struct {
 	rows, columns mpc.Vec
+	wide          bool
 }
 
 // A centring maps a row of the shared columns to a row of the model's, with missing values filled in:
@@ -43,7 +43,7 @@ func (f *fit) centre(c centring, x mpc.Vec) mpc.Vec {
 
 // blocks returns a block for each set of cells. moments holds the sets' own.
 func (f *fit) blocks(sets [][]int, moments mpc.Vec, c centring, gains mpc.Vec) []block {
-	if f.wide() {
+	if f.keepsRows() {
 		return f.rowBlocks(sets, c, gains)
 	}
 	width, shared, pairs := f.width(), f.sharedWidth(), len(f.source.pairs)
@@ -61,70 +61,80 @@ func (f *fit) blocks(sets [][]int, moments mpc.Vec, c centring, gains mpc.Vec) [
 	gram = f.Truncate(f.Mul(gram, gains.Stretch(width).Tile(len(sets))), finePlaces+gainBits-mpc.Fraction)
 	blocks := make([]block, len(sets))
 	for k := range blocks {
-		blocks[k] = block{gram.Row(k, width*width), gram.Row(k, width*width)}
+		blocks[k] = block{rows: gram.Row(k, width*width)}
 	}
 	return blocks
+}
+
+// standardise returns rows of the shared columns as the model's.
+func (f *fit) standardise(rows mpc.Vec, c centring, gains mpc.Vec) mpc.Vec {
+	return f.Truncate(f.Mul(f.centre(c, rows), gains.Tile(rows.Len()/f.sharedWidth())), gainBits)
 }
 
 func (f *fit) rowBlocks(sets [][]int, c centring, gains mpc.Vec) []block {
-	width := f.width()
-	table := f.Truncate(f.Mul(f.centre(c, f.source.rows), gains.Tile(f.rows)), gainBits)
-	blocks := make([]block, len(sets))
+	width, table := f.width(), f.standardise(f.source.rows, c, gains)
+	if f.weighted() {
+		table = f.Product(table, f.weighing.roots.Stretch(width))
+	}
+	setOf := make([]int, len(f.cells))
 	for k, set := range sets {
-		var rows []mpc.Vec
-		for i, cell := range f.source.cellOf {
-			if slices.Contains(set, cell) {
-				rows = append(rows, table.Row(i, width))
-			}
+		for _, cell := range set {
+			setOf[cell] = k
 		}
-		blocks[k].rows = mpc.Concat(rows...)
-		blocks[k].columns = transposed(blocks[k].rows, len(rows), width)
+	}
+	rows := make([][]mpc.Vec, len(sets))
+	for i, cell := range f.source.cellOf {
+		rows[setOf[cell]] = append(rows[setOf[cell]], table.Row(i, width))
+	}
+	matrices := make([]mpc.Vec, len(sets))
+	for k := range matrices {
+		matrices[k] = mpc.Concat(rows[k]...)
+	}
+	return f.blocksOf(matrices)
+}
+
+// blocksOf returns the block of each Z, which is wide unless Z has more rows than columns.
+func (f *fit) blocksOf(matrices []mpc.Vec) []block {
+	width, blocks := f.width(), make([]block, len(matrices))
+	var sums mpc.Partial
+	var tall []int
+	for k, z := range matrices {
+		blocks[k] = block{z, transposed(z, z.Len()/width, width), true}
+		if z.Len() > width*width {
+			sums, tall = append(sums, f.lowerProduct(blocks[k].columns, blocks[k].columns, width)...), append(tall, k)
+		}
+	}
+	if len(tall) > 0 {
+		grams := f.Truncate(sums, mpc.Fraction)
+		for i, k := range tall {
+			blocks[k] = block{rows: symmetric(grams.Row(i, triangle(width)), width)}
+		}
 	}
 	return blocks
 }
 
-// diagonal returns each group's mean square of each column.
-func (f *fit) diagonal(v *view) mpc.Vec {
+func anyWide(blocks []block) bool {
+	return slices.ContainsFunc(blocks, func(b block) bool { return b.wide })
+}
+
+// diagonal returns that of each block's product.
+func (f *fit) diagonal(blocks []block) mpc.Vec {
 	width := f.width()
-	var sums mpc.Partial
-	var entries []mpc.Vec
-	for _, b := range v.groups {
-		if !f.wide() {
-			entries = append(entries, b.rows.Gather(width, func(j int) int { return j*width + j }))
+	tall, sums := mpc.Zeros(len(blocks)*width), make(mpc.Partial, len(blocks)*width)
+	for k, b := range blocks {
+		if !b.wide {
+			tall.Row(k, width).Set(b.rows.Gather(width, func(j int) int { return j*width + j }))
 			continue
 		}
 		for j := range width {
 			column := b.columns.Row(j, b.columns.Len()/width)
-			sums = append(sums, f.Dot(column, column))
+			sums[k*width+j] = f.Dot(column, column)
 		}
 	}
-	if f.wide() {
-		return f.Truncate(sums, mpc.Fraction)
+	if anyWide(blocks) {
+		return tall.Add(f.Truncate(sums, mpc.Fraction))
 	}
-	return mpc.Concat(entries...)
-}
-
-// multiply returns, end to end, the product of each matrix with its vector.
-func (f *fit) multiply(vectors []mpc.Vec, matrix func(k int) (entries mpc.Vec, rows int)) mpc.Partial {
-	starts, work := make([]int, len(vectors)+1), 0
-	for k := range vectors {
-		entries, rows := matrix(k)
-		starts[k+1], work = starts[k]+rows, work+entries.Len()
-	}
-	threads := f.options.Threads
-	if work < 1<<16 {
-		threads = 1
-	}
-	out := make(mpc.Partial, starts[len(vectors)])
-	const strips = 4 // so that a lone matrix is spread over the cores too
-	parallel.For(threads, strips*len(vectors), func(_, task int) {
-		k, strip := task/strips, task%strips
-		entries, rows := matrix(k)
-		for i := rows * strip / strips; i < rows*(strip+1)/strips; i++ {
-			out[starts[k]+i] = f.Dot(entries.Row(i, vectors[k].Len()), vectors[k])
-		}
-	})
-	return out
+	return tall
 }
 
 // forward multiplies each block's rows by its own coefficients.
@@ -132,24 +142,43 @@ func (f *fit) forward(blocks []block, coefficients []mpc.Vec) mpc.Partial {
 	return f.multiply(coefficients, func(k int) (mpc.Vec, int) { return blocks[k].rows, blocks[k].rows.Len() / f.width() })
 }
 
-// cut splits the result of forward by block.
-func (f *fit) cut(blocks []block, x mpc.Vec) []mpc.Vec {
-	parts, at := make([]mpc.Vec, len(blocks)), 0
+// heights returns the length of each block's part of the result of forward.
+func (f *fit) heights(blocks []block) []int {
+	lengths := make([]int, len(blocks))
 	for k, b := range blocks {
-		parts[k] = x.Slice(at, at+b.rows.Len()/f.width())
-		at += parts[k].Len()
+		lengths[k] = b.rows.Len() / f.width()
 	}
-	return parts
+	return lengths
 }
 
-// apply returns Z'Z times the coefficients, for each block.
-func (f *fit) apply(blocks []block, coefficients []mpc.Vec) mpc.Partial {
+// backward multiplies each block's columns by its own part of x.
+func (f *fit) backward(blocks []block, x mpc.Vec) mpc.Partial {
+	return f.multiply(pieces(x, f.heights(blocks)), func(k int) (mpc.Vec, int) { return blocks[k].columns, f.width() })
+}
+
+// apply returns Z'Z times the coefficients, for each block. truncate drops the places of Z.
+func (f *fit) apply(blocks []block, coefficients []mpc.Vec, truncate func(mpc.Partial) mpc.Vec) mpc.Partial {
 	product := f.forward(blocks, coefficients)
-	if !f.wide() {
+	if !anyWide(blocks) {
 		return product
 	}
-	residuals := f.cut(blocks, f.Truncate(product, mpc.Fraction))
-	return f.multiply(residuals, func(k int) (mpc.Vec, int) { return blocks[k].columns, f.width() })
+	width, out := f.width(), make(mpc.Partial, len(blocks)*f.width())
+	var wide []block
+	var places []int
+	var residuals mpc.Partial
+	for k, height := range f.heights(blocks) {
+		if blocks[k].wide {
+			wide, places, residuals = append(wide, blocks[k]), append(places, k), append(residuals, product[:height]...)
+		} else {
+			copy(out[k*width:], product[:height])
+		}
+		product = product[height:]
+	}
+	sums := f.backward(wide, truncate(residuals))
+	for i, k := range places {
+		copy(out[k*width:], sums[i*width:(i+1)*width])
+	}
+	return out
 }
 
 // squaresBits is the number of binary places in a sum of squared residuals, which may reach 2^36.
@@ -158,12 +187,20 @@ const squaresBits = 36
 // squares returns each block's sum of squared residuals, over the count of training rows.
 func (f *fit) squares(blocks []block, coefficients []mpc.Vec) mpc.Vec {
 	product := f.forward(blocks, coefficients)
-	if f.wide() {
-		coefficients = f.cut(blocks, f.Truncate(slices.Clone(product), mpc.Fraction))
-	}
+	residuals, coarse := make([]mpc.Vec, len(blocks)), []mpc.Vec(nil)
+	f.Together(func() {
+		if anyWide(blocks) {
+			residuals = pieces(f.Truncate(slices.Clone(product), mpc.Fraction), f.heights(blocks))
+		}
+	}, func() {
+		coarse = pieces(f.Truncate(slices.Clone(product), 2*mpc.Fraction-squaresBits), f.heights(blocks))
+	})
 	sums := make(mpc.Partial, len(blocks))
-	for k, part := range f.cut(blocks, f.Truncate(product, 2*mpc.Fraction-squaresBits)) {
-		sums[k] = f.Dot(part, coefficients[k])
+	for k, b := range blocks {
+		if !b.wide {
+			residuals[k] = coefficients[k]
+		}
+		sums[k] = f.Dot(coarse[k], residuals[k])
 	}
 	return f.Truncate(sums, mpc.Fraction)
 }

@@ -60,20 +60,27 @@ func (f *fit) over(t *terms, active, nonZero mpc.Vec, rounding precision) mpc.Ve
 	return f.AnyNegative(all, all.Len()/grids)
 }
 
-// mightBreakLimits opens whether the path's fullest model would.
-func (f *fit) mightBreakLimits(p *path) bool {
-	return f.flags(openLimit, f.over(p.terms, f.grid(p.terms, f.Ones(len(p.list))), f.Ones(f.gridSize()), release.CoarsestBits))[0]
+// screen opens, for each path, whether its fullest model would break a limit.
+func (f *fit) screen(paths []*path) {
+	marks := make([]mpc.Vec, len(paths))
+	f.Each(len(paths), func(k int) {
+		t := paths[k].terms
+		marks[k] = f.over(t, f.grid(t, f.Ones(len(t.list))), f.Ones(f.gridSize()), release.CoarsestBits)
+	})
+	for k, might := range f.flags(openLimit, mpc.Concat(marks...)) {
+		paths[k].screened = might
+	}
 }
 
 // breakLimits marks the solutions on all rows that may not be released at a precision.
-func (f *fit) breakLimits(p *path, solutions []mpc.Vec, rounding precision) mpc.Vec {
-	var grids []mpc.Vec
-	for _, x := range solutions {
-		grids = append(grids, f.grid(p.terms, x))
-	}
-	all := mpc.Concat(grids...)
-	rounded := f.round(p.whole.view, all, func(int) precision { return rounding })
-	return f.over(p.terms, f.nonZero(f.Round(all, mpc.Fraction-resultBits)), f.nonZero(rounded), rounding)
+func (f *fit) breakLimits(p *path, solutions []solution, rounding precision) mpc.Vec {
+	all := joined(solutions, func(s solution) mpc.Vec { return f.grid(p.terms, s.x) })
+	var active, nonZero mpc.Vec
+	f.Together(func() { active = f.nonZero(f.Round(all, mpc.Fraction-resultBits)) }, func() {
+		finenesses := joined(solutions, func(s solution) mpc.Vec { return s.fineness })
+		nonZero = f.nonZero(f.round(p.whole.view, all, finenesses, func(int) precision { return rounding }))
+	})
+	return f.over(p.terms, active, nonZero, rounding)
 }
 
 // lastResortPays opens whether a screened choice is within the budget once its ties are settled, which can add a term,
@@ -82,29 +89,39 @@ func (f *fit) lastResortPays(c choice, rival mpc.Vec) bool {
 	// Rounding to a step adds a 12th of its square to the error, times the framed column's variance, which is about a half.
 	step := 1 / float64(f.stepsPerUnit(0, lastResort))
 	perTerm := mpc.Nearest(math.Ldexp(step*step/24, curveBits))
-	grid := f.settled(c.path, f.pick(c.at, mpc.Concat(c.solutions...)))
-	rounded := f.pick(c.at, c.means).Add(f.nonZero(grid).Sums(grid.Len()).Times(perTerm))
-	o := f.offers(c.path, inFixedPoint(grid), []precision{lastResort})[0]
+	s := f.pickSolution(c.at, c.solutions)
+	grid := f.settled(c.path, s.x)
+	rounded := f.pick(c.at, c.means).Add(f.Product(f.nonZero(grid).Sums(grid.Len()).Times(perTerm), s.cost))
+	o := f.offers(c.path, solution{inFixedPoint(grid), s.gauge}, []precision{lastResort})[0]
 	return !f.breaks(mpc.Concat(f.bitMargins(o.loads, f.summaryLoads(roughSummary, 0)), rival.Sub(rounded)))
 }
 
 // refuseFirst stops the job in the name of the first site with a negative margin, if there is one.
 func (f *fit) refuseFirst(margins mpc.Vec, refusal error) error {
-	if k := slices.Index(f.flags(openLimit, f.AnyNegative(margins, margins.Len()/len(f.sites))), true); k >= 0 {
+	return f.refuseMarked(f.AnyNegative(margins, margins.Len()/len(f.sites)), refusal)
+}
+
+// refuseMarked does so given a mark for each site.
+func (f *fit) refuseMarked(marks mpc.Vec, refusal error) error {
+	if k := slices.Index(f.flags(openLimit, marks), true); k >= 0 {
 		return cmp.Or(f.failure(), f.site.RefuseFor(f.sites[k], refusal))
 	}
 	return nil
 }
 
-// checkActive holds the count of non-zero coefficients to each site's limits.
-func (f *fit) checkActive(t *terms, active mpc.Vec) error {
-	inModel, inAll := f.activeMargins(t, active)
-	err := f.refuseFirst(inModel, release.OverLimit("max-active-share",
+// tooActive marks each site whose limit on this model's non-zero coefficients is broken, and then each whose limit on all is.
+func (f *fit) tooActive(t *terms, active mpc.Vec) mpc.Vec {
+	return f.IsNegative(mpc.Concat(f.activeMargins(t, active)), mpc.Small)
+}
+
+// checkActive refuses a model with such a mark.
+func (f *fit) checkActive(marks mpc.Vec) error {
+	err := f.refuseMarked(marks.Row(0, len(f.sites)), release.OverLimit("max-active-share",
 		"the model has more non-zero coefficients than it allows for its rows; raise lambda"))
 	if err != nil {
 		return err
 	}
-	return f.refuseFirst(inAll, release.OverLimit("max-active-share",
+	return f.refuseMarked(marks.Row(1, len(f.sites)), release.OverLimit("max-active-share",
 		"with those of earlier studies, the model's non-zero coefficients would come near to determining its rows; raise lambda"))
 }
 
@@ -114,11 +131,12 @@ type offer struct {
 	detail
 	// steps is the rounded grid, nonZero marks its cells, and loads is its whole price, laid out as bitLoads is.
 	steps, nonZero, loads mpc.Vec
+	// unit is what 1 stands for in a coefficient, once that has been opened.
+	unit float64
 }
 
-// afford finds how finely a grid may be released. loss is the model's, and points counts the lambdas that were scored.
-func (f *fit) afford(p *path, grid, loss mpc.Vec, points int) (offer, error) {
-	o := f.offers(p, grid, []precision{exact})[0]
+// afford finds how finely a grid may be released. o is its exact offer, and points counts the lambdas that were scored.
+func (f *fit) afford(p *path, grid solution, o offer, points int) (offer, error) {
 	// The curves are the least needed, so they may take only half of what the model leaves.
 	curves, summary, rough := f.summaryLoads(wholeCurves, points), f.summaryLoads(exactSummary, 0), f.summaryLoads(roughSummary, 0)
 	margins := mpc.Concat(f.bitMargins(o.loads, curves.Times(mpc.Int(2))), f.bitMargins(o.loads, summary), f.bitMargins(o.loads, rough))
@@ -130,12 +148,12 @@ func (f *fit) afford(p *path, grid, loss mpc.Vec, points int) (offer, error) {
 		o.loads = o.loads.Add(f.summaryLoads(o.detail, points))
 		return o, nil
 	}
-	return f.affordRounded(p, grid, loss)
+	return f.affordRounded(p, grid)
 }
 
 // affordRounded takes the finest precision that every site allows. It goes no finer than a quarter of a standard
 // error, which adds half a percent to the sampling variance, and leaves the rest of the budget to other studies.
-func (f *fit) affordRounded(p *path, grid, loss mpc.Vec) (offer, error) {
+func (f *fit) affordRounded(p *path, grid solution) (offer, error) {
 	coarsest := precision(release.CoarsestBits)
 	if f.folds > 0 {
 		coarsest = lastResort
@@ -147,9 +165,9 @@ func (f *fit) affordRounded(p *path, grid, loss mpc.Vec) (offer, error) {
 	offers, summary := f.offers(p, grid, ladder), f.summaryLoads(roughSummary, 0)
 	var margins []mpc.Vec
 	for _, o := range offers {
-		// The standard error is sqrt(2*loss/rows). A precision is needless if half of it is fine enough.
+		// The standard error is sqrt(2*noise/rows). A precision is needless if half of it is fine enough.
 		coarserStep := release.SamplingRange / math.Ldexp(1, int(o.precision)-1)
-		needed := f.Fill(1, (4*coarserStep)*(4*coarserStep)/2).Sub(loss)
+		needed := f.Fill(1, (4*coarserStep)*(4*coarserStep)/2).Sub(grid.noise)
 		margins = append(margins, f.bitMargins(o.loads, summary), needed)
 	}
 	all := mpc.Concat(margins...)
@@ -186,9 +204,10 @@ func (f *fit) remedies() string {
 }
 
 // offers rounds and prices a grid at each precision.
-func (f *fit) offers(p *path, grid mpc.Vec, ladder []precision) []offer {
+func (f *fit) offers(p *path, s solution, ladder []precision) []offer {
+	grid := s.x
 	bits := func(k int) precision { return ladder[k] }
-	steps := f.round(p.whole.view, grid.Tile(len(ladder)), bits)
+	steps := f.round(p.whole.view, grid.Tile(len(ladder)), s.fineness.Tile(len(ladder)), bits)
 	nonZero := f.nonZero(steps)
 	loads := f.bitLoads(p.terms, nonZero, bits)
 	offers := make([]offer, len(ladder))

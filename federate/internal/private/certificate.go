@@ -1,16 +1,98 @@
 package private
 
 import (
-	"cmp"
+	"slices"
 
 	"example.com/riata/federate/internal/job"
 	"example.com/riata/internal/mpc"
 )
 
-// patience is the number of iterations after which a fit that is out of range is given up.
-const patience = 200
+const (
+	// patience is the number of iterations after which a fit that is out of range is given up.
+	patience = 200
+	// maxRetreats bounds the Newton steps that are cut back, in all.
+	maxRetreats = 30
+	// A step overshoots if it raises the objective by more than this. An unfinished iteration may raise it by less.
+	overshoot = 0x1p-9
+)
 
-// certify opens, for each of the batch's lambdas, whether any view misses the optimality conditions.
+var errOutOfRange = job.Refuse("the standardised coefficients add up to more than %g, or a row's linear predictor is extreme, which is past "+
+	"the private protocol's range; raise lambda, cap extreme values, or drop columns that nearly repeat others", maxNorm)
+
+// A descent counts the steps of some tasks that overshot, and those since the last that did.
+type descent struct{ retreats, calm int }
+
+// examine takes the gradients, and returns the sets that fail the certificate. If a Newton step has overshot, its task
+// first goes back most of the way, as often as it must. Only whether any did is opened.
+func (f *fit) examine(sets [][]*task, course *descent, iterations int) (pending [][]*task, err error) {
+	for {
+		tasks := slices.Concat(sets...)
+		var sizes, ifNegative, ifPositive, gradient mpc.Vec
+		f.Together(func() { sizes, ifNegative, ifPositive = f.signs(tasks) }, func() {
+			f.differentiate(tasks, iterations == 0)
+			gradient = f.gradients(tasks)
+		})
+		ranges := f.rangeMargins(tasks, sizes)
+		var failed, worse mpc.Vec
+		f.Together(func() { failed = f.failures(sets, gradient, ifNegative, ifPositive, ranges) }, func() {
+			if !f.family().Squared {
+				worse = f.overshot(tasks, sizes, ranges)
+				worse = mpc.Concat(worse, f.IsNegative(worse.Sums(len(tasks)).Neg(), mpc.Small))
+			}
+		})
+		flags := f.flags(openPass, mpc.Concat(failed, worse.Slice(max(0, worse.Len()-1), worse.Len())))
+		retreat := len(flags) > len(sets) && flags[len(sets)]
+		if retreat {
+			f.retreat(tasks, worse.Slice(0, len(tasks)), flags[:len(sets)], sets)
+		}
+		pending = nil
+		for k, set := range sets {
+			for _, t := range set {
+				t.iterations = iterations
+			}
+			if flags[k] {
+				pending = append(pending, set)
+			}
+		}
+		f.advance(len(sets) - len(pending))
+		if iterations >= patience && f.family().Squared && f.breaks(mpc.Concat(ranges...)) || course.retreats > maxRetreats {
+			return nil, errOutOfRange
+		}
+		if !retreat || len(pending) == 0 || f.failure() != nil {
+			for _, t := range tasks {
+				t.accepted, t.acceptedValue = t.x, t.fitted.objective
+			}
+			return pending, nil
+		}
+		sets, course.retreats, course.calm = pending, course.retreats+1, 0
+	}
+}
+
+// signs returns the coefficients' sizes, and their thresholds where they are negative and where they are positive.
+func (f *fit) signs(tasks []*task) (sizes, ifNegative, ifPositive mpc.Vec) {
+	x := joined(tasks, func(t *task) mpc.Vec { return t.x })
+	signed, n := mpc.Concat(x, x.Neg()), x.Len()
+	signs := f.Negative(signed, mpc.Exact)
+	byValue := f.Choose(signs, signed)
+	byThreshold := f.Choose(signs, joined(tasks, func(t *task) mpc.Vec { return t.threshold }).Tile(2))
+	parts := f.Reshare(append(byThreshold, byValue[:n].Plus(byValue[n:])...))
+	return parts.Row(2, n).Neg(), parts.Row(0, n), parts.Row(1, n)
+}
+
+// gradients returns those of the loss and the squared penalties, with 0 for a term that is held at 0.
+func (f *fit) gradients(tasks []*task) mpc.Vec {
+	return f.Mask(joined(tasks, func(t *task) mpc.Vec { return t.usable }), joined(tasks, func(t *task) mpc.Vec { return t.collect(t.slopes).Add(t.pull) }))
+}
+
+// rangeMargins returns, for each task, values of which one is negative if its gradient might not be exact.
+func (f *fit) rangeMargins(tasks []*task, sizes mpc.Vec) (margins []mpc.Vec) {
+	byTerm(tasks, sizes, func(t *task, own mpc.Vec) {
+		margins = append(margins, mpc.Concat(f.Fill(len(f.groups), maxNorm).Sub(t.totals(own).Sums(f.width())), t.fitted.margins))
+	})
+	return margins
+}
+
+// failures is the certificate. It marks each set in which any task misses the optimality conditions.
 //
 // Each gradient must be within tolerance/2 of what the conditions ask, relative to the term's own
 // threshold. Shrinking the residual by that share then makes it feasible for the dual, and the duality
@@ -18,32 +100,68 @@ const patience = 200
 //
 // The conditions are computed afresh from the coefficients, which must also be within the range in which
 // that computation is exact. So an overflow on the way can delay a pass, but cannot earn one.
-func (f *fit) certify(b *batch, count, iterations int) (failed []bool, err error) {
-	n := b.x.Len()
-	signed := mpc.Concat(b.x, b.x.Neg())
-	signs := f.Negative(signed, mpc.Exact)
-	byValue, byThreshold := f.Choose(signs, signed), f.Choose(signs, b.threshold.Tile(2))
-	parts := f.Reshare(append(byThreshold, byValue[:n].Plus(byValue[n:])...))
-	ifNegative, ifPositive, size := parts.Row(0, n), parts.Row(1, n), parts.Row(2, n).Neg()
+func (f *fit) failures(sets [][]*task, gradient, ifNegative, ifPositive mpc.Vec, ranges []mpc.Vec) mpc.Vec {
+	allowed := joined(slices.Concat(sets...), func(t *task) mpc.Vec { return t.threshold.Add(t.slack) })
+	above := allowed.Sub(gradient).Sub(ifPositive).Sub(ifPositive)
+	below := allowed.Add(gradient).Sub(ifNegative).Sub(ifNegative)
+	margins, from := make([]mpc.Vec, len(sets)), 0
+	for k, set := range sets {
+		to := from
+		for _, t := range set {
+			to += len(t.list)
+		}
+		margins[k] = mpc.Concat(above.Slice(from, to), below.Slice(from, to), mpc.Concat(ranges[:len(set)]...))
+		from, ranges = to, ranges[len(set):]
+	}
+	return f.anyNegative(margins...)
+}
 
-	var norms []mpc.Vec
-	for k := range b.problems {
-		norms = append(norms, b.totals(size.Row(k, len(b.list))).Sums(f.width()))
+// anyNegative returns the integer 1 for each of the vectors that holds a negative element.
+func (s *session) anyNegative(vectors ...mpc.Vec) mpc.Vec {
+	all := mpc.Concat(vectors...)
+	flags, counts := s.Choose(s.Negative(all, mpc.Exact), s.Ones(all.Len())), make(mpc.Partial, len(vectors))
+	for k, vector := range vectors {
+		for _, flag := range flags[:vector.Len()] {
+			counts[k] = counts[k].Sub(flag)
+		}
+		flags = flags[vector.Len():]
 	}
-	room := f.Fill(len(norms)*len(f.groups), maxNorm).Sub(mpc.Concat(norms...))
-	gradient, allowed := f.Mask(b.usable, f.gradient(b, b.x)), b.threshold.Add(b.slack)
-	above := allowed.Sub(gradient).Sub(ifPositive.Times(mpc.Int(2)))
-	below := allowed.Add(gradient).Sub(ifNegative.Times(mpc.Int(2)))
+	return s.IsNegative(s.Reshare(counts), mpc.Small)
+}
 
-	var margins []mpc.Vec
-	for k := range count {
-		margins = append(margins, above.Row(k, n/count), below.Row(k, n/count), room.Row(k, room.Len()/count))
+// penaltyOf returns the penalty at a task's coefficients, given their sizes, with twice the binary places and one more.
+func (f *fit) penaltyOf(t *task, sizes mpc.Vec) mpc.Word {
+	lasso := f.Dot(t.threshold, sizes)
+	return lasso.Add(lasso).Add(f.Dot(t.pull, t.x))
+}
+
+// overshot sets each task's objective, and marks those where that has risen, or that are out of range.
+func (f *fit) overshot(tasks []*task, sizes mpc.Vec, ranges []mpc.Vec) mpc.Vec {
+	var sums mpc.Partial
+	byTerm(tasks, sizes, func(t *task, own mpc.Vec) { sums = append(sums, f.penaltyOf(t, own)) })
+	penalties, margins := f.Truncate(sums, mpc.Fraction+1), make([]mpc.Vec, len(tasks))
+	for k, t := range tasks {
+		t.fitted.objective, margins[k] = t.fitted.loss.Add(penalties.Row(k, 1)), mpc.Zeros(1)
+		if t.accepted.Len() > 0 {
+			margins[k] = mpc.Concat(t.acceptedValue.Add(f.Fill(1, overshoot)).Sub(t.fitted.objective), ranges[k])
+		}
 	}
-	all := mpc.Concat(margins...)
-	failed = f.flags(openPass, f.AnyNegative(all, all.Len()/count))
-	if iterations >= patience && f.breaks(room) {
-		err = job.Refuse("the standardised coefficients add up to more than %g, which is past the private protocol's range; "+
-			"raise lambda, or drop columns that nearly repeat others", maxNorm)
+	return f.anyNegative(margins...)
+}
+
+// retreat takes back three quarters of the marked tasks' steps, but for those of sets that have passed.
+func (f *fit) retreat(tasks []*task, marks mpc.Vec, failed []bool, sets [][]*task) {
+	var flags []mpc.Vec
+	for k, set := range sets {
+		for _, t := range set {
+			mark := marks.Row(len(flags), 1)
+			if !failed[k] {
+				mark = mpc.Zeros(1)
+			}
+			flags = append(flags, mark.Stretch(len(t.list)))
+		}
 	}
-	return failed, cmp.Or(f.failure(), err)
+	steps := joined(tasks, func(t *task) mpc.Vec { return t.x.Sub(t.accepted) })
+	back := f.Truncate(f.Mul(mpc.Concat(flags...), steps).Times(mpc.Int(3)), 2)
+	byTerm(tasks, back, func(t *task, own mpc.Vec) { t.x = t.x.Sub(own) })
 }

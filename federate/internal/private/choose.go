@@ -21,8 +21,9 @@ type choice struct {
 }
 
 const (
-	// Errors tie if they differ by less than one part in tiedParts.
-	tiedParts = 1 / tune.SameScore
+	// Errors tie if they differ by less than one part in tiedParts. That is a little more than in a local fit, since the
+	// folds are solved less exactly.
+	tiedParts = 0.25 / tune.SameScore
 	// A curve is still improving if its last few steps gained one part in improvingParts.
 	improvingParts = 1 / tune.Gain
 	// A cut that raises the error by more than costlyPercent leaves a different model, not just a rougher one.
@@ -31,18 +32,9 @@ const (
 	barredBits = 56
 )
 
-// running returns the sum of each element and those before it.
-func running(x mpc.Vec) mpc.Vec {
-	sums := mpc.Concat(x)
-	for i := 1; i < sums.Len(); i++ {
-		sums.Row(i, 1).SetSum(sums.Row(i, 1), sums.Row(i-1, 1))
-	}
-	return sums
-}
-
 // first clears all but the first of the flags that are set.
 func (f *fit) first(flags mpc.Vec) mpc.Vec {
-	return f.Mask(flags, f.IsNegative(running(flags).Sub(f.Ones(flags.Len()).Times(mpc.Int(2))), mpc.Small))
+	return f.Mask(flags, f.IsNegative(flags.PrefixSums(flags.Len()).Sub(f.Ones(flags.Len()).Times(mpc.Int(2))), mpc.Small))
 }
 
 // atMost marks where one integer is at most another.
@@ -63,28 +55,24 @@ func (f *fit) releasable(p *path) mpc.Vec {
 	if !p.screened {
 		return p.means
 	}
-	return p.means.Add(f.IsNegative(running(p.over).Neg(), mpc.Small).Times(mpc.Power(barredBits)))
+	return p.means.Add(f.IsNegative(p.over.PrefixSums(p.over.Len()).Neg(), mpc.Small).Times(mpc.Power(barredBits)))
 }
 
-// improving opens whether the curve is at its best at its end, and has not yet levelled off there.
-func (f *fit) improving(p *path) bool {
-	errors := f.releasable(p)
+// improving marks whether a curve is at its best at its end, and has not yet levelled off there.
+func (f *fit) improving(errors mpc.Vec) mpc.Vec {
 	last := errors.Len() - 1
 	if last == 0 {
-		return false
+		return mpc.Zeros(1)
 	}
 	end := errors.Row(last, 1)
 	gain := errors.Row(max(0, last-tune.ImprovingSteps), 1).Sub(end).Times(mpc.Int(improvingParts))
-	margins := mpc.Concat(errors.Slice(0, last), gain).Sub(end.Add(f.Ones(1)).Tile(last + 1))
-	return !f.flags(openSteps, f.AnyNegative(margins, margins.Len()))[0]
+	return f.Ones(1).Sub(f.anyNegative(mpc.Concat(errors.Slice(0, last), gain).Sub(end.Add(f.Ones(1)).Tile(last + 1))))
 }
 
-// overfits opens whether the curve's end is so far above its best that the path need not go on.
-func (f *fit) overfits(p *path) bool {
+// overfits marks whether a curve's end is so far above its best that the path need not go on.
+func (f *fit) overfits(errors mpc.Vec) mpc.Vec {
 	const parts = 1000
-	errors := f.releasable(p)
-	margin := f.least(errors).Times(mpc.Int(parts * (1 + tune.Overfitting))).Sub(errors.Row(errors.Len()-1, 1).Times(mpc.Int(parts)))
-	return f.flags(openSteps, f.IsNegative(margin, mpc.Exact))[0]
+	return f.anyNegative(errors.Times(mpc.Int(parts * (1 + tune.Overfitting))).Sub(errors.Row(errors.Len()-1, 1).Times(mpc.Int(parts)).Tile(errors.Len())))
 }
 
 // choose picks among the models that may be released. Where ending the paths at the usual rounding would be costly,
@@ -98,12 +86,12 @@ func (f *fit) choose(paths []*path) choice {
 		return f.best(paths)
 	}
 	longer := make([]*path, len(paths))
-	for k, p := range paths {
-		longer[k] = new(*p)
-		if p.screened {
+	f.Each(len(paths), func(k int) {
+		longer[k] = new(*paths[k])
+		if p := paths[k]; p.screened {
 			longer[k].over = f.breakLimits(p, p.solutions, lastResort)
 		}
-	}
+	})
 	c := f.best(longer)
 	if c.screened && !f.lastResortPays(c, allowed) {
 		return f.best(paths)
@@ -123,20 +111,28 @@ func (f *fit) near(worse, better mpc.Vec) mpc.Vec {
 
 // leastErrors returns the least error of the models that may be released, and of them all.
 func (f *fit) leastErrors(paths []*path) (allowed, fullest mpc.Vec) {
-	var releasable, all []mpc.Vec
-	for _, p := range paths {
-		releasable, all = append(releasable, f.releasable(p)), append(all, p.means)
-	}
-	return f.least(mpc.Concat(releasable...)), f.least(mpc.Concat(all...))
+	releasable := make([]mpc.Vec, len(paths))
+	f.Together(func() {
+		f.Each(len(paths), func(k int) { releasable[k] = f.releasable(paths[k]) })
+		allowed = f.least(mpc.Concat(releasable...))
+	}, func() { fullest = f.fullest(paths) })
+	return allowed, fullest
+}
+
+func (f *fit) fullest(paths []*path) mpc.Vec {
+	return f.least(joined(paths, func(p *path) mpc.Vec { return p.means }))
 }
 
 // best applies the rule to the models that are not barred. It opens the tau, and whether a better model was barred.
 func (f *fit) best(paths []*path) choice {
-	var curves, bests, unbarred []mpc.Vec
-	for _, p := range paths {
-		errors := f.releasable(p)
-		curves, bests, unbarred = append(curves, errors), append(bests, f.least(errors)), append(unbarred, p.means)
-	}
+	curves, bests := make([]mpc.Vec, len(paths)), make([]mpc.Vec, len(paths))
+	var fullest mpc.Vec
+	f.Together(func() {
+		f.Each(len(paths), func(k int) {
+			curves[k] = f.releasable(paths[k])
+			bests[k] = f.least(curves[k])
+		})
+	}, func() { fullest = f.fullest(paths) })
 	tied := func(errors, least mpc.Vec) mpc.Vec {
 		return f.atMost(errors.Times(mpc.Int(tiedParts)), least.Times(mpc.Int(tiedParts+1)).Tile(errors.Len()))
 	}
@@ -150,7 +146,7 @@ func (f *fit) best(paths []*path) choice {
 	best := bests[k].Tile(c.means.Len())
 	c.at = f.first(f.atMost(curves[k], best))
 	if anyScreened(paths) {
-		chosen, fullest := f.pick(c.at, c.means), f.least(mpc.Concat(unbarred...))
+		chosen := f.pick(c.at, c.means)
 		within := f.flags(openLimit, mpc.Concat(tied(chosen, fullest), f.near(chosen, fullest)))
 		c.cut, c.costly = !within[0], !within[1]
 	}
@@ -159,6 +155,7 @@ func (f *fit) best(paths []*path) choice {
 		variance := f.pick(c.at, c.variances).Times(mpc.Power(2*curveBits - varianceBits))
 		c.at = f.first(f.atMost(f.Mask(excess, excess).Times(mpc.Int(f.folds-1)), variance.Tile(best.Len())))
 	}
-	c.lambda = lambdas{f.pick(c.at, c.shared.lasso), f.pick(c.at, c.shared.ridge)}
+	picked := f.pick(c.at, transposed(mpc.Concat(c.shared.lasso, c.shared.ridge, c.shared.stiffness), 3, c.at.Len()))
+	c.lambda = lambdas{picked.Row(0, 1), picked.Row(1, 1), picked.Row(2, 1), []int{chosenBand}}
 	return c
 }

@@ -16,71 +16,163 @@ type cost struct {
 	bytes, memory, rounds float64
 }
 
-// What the steps cost, with the certificates and the restarts spread over the iterations. A test holds
-// the estimate to the traffic of real fits.
+// What the steps cost the dealer, which sends the most. A test holds the estimate to the traffic of real fits.
 const (
 	wordBytes, shareBytes = 16, 32
-	termBytes             = 270 // for each coefficient and iteration
-	iterationRounds       = 20
-	// The iterations that a lambda takes are known only afterwards. These are typical.
-	tallIterations, groupedIterations, wideIterations = 40, 150, 400
+	// termBytes is for each coefficient and iteration, and certificateBytes for each coefficient and step.
+	termBytes, certificateBytes = 200, 750
+	// entryBytes is for each entry of a matrix that is inverted.
+	entryBytes = 200
+	// The rounds of an iteration, of a step under squared loss, and of standardising and releasing.
+	iterationRounds, stepRounds, fixedRounds = 5.5, 21, 330
 )
 
-// iterationBytes is the traffic of one iteration of one problem with so many terms.
-func (p *plan) iterationBytes(terms int) float64 {
-	if p.wide() {
-		return float64(terms*termBytes + p.rows*shareBytes)
+// A passCost is what a loss's gradient costs for each row, and its curvature for each entry of the table.
+type passCost struct{ rowBytes, entryBytes, rounds float64 }
+
+func (p *plan) passCost() passCost {
+	switch family := p.family(); {
+	case family.Squared:
+		return passCost{}
+	case family.Survival:
+		return passCost{2700, 80, 75}
 	}
-	return float64(terms * termBytes)
+	return passCost{650, 16, 35}
 }
 
-func (p *plan) cost(rowSplit bool) cost {
-	rows, width, shared := float64(p.rows), float64(p.width()), float64(p.sharedWidth())
+// iterationBytes is the traffic of one iteration of one task with so many terms.
+func (p *plan) iterationBytes(terms int) float64 {
+	bytes := terms*(termBytes-wordBytes) + len(p.groups)*p.width()*wordBytes
+	if p.wide() {
+		bytes += p.rows * wordBytes
+	}
+	return float64(bytes)
+}
+
+// gradientBytes is that of a gradient and its certificate.
+func (p *plan) gradientBytes(terms int) float64 {
+	return float64(terms*certificateBytes) + float64(p.rows)*p.passCost().rowBytes
+}
+
+// metricBytes is that of one metric.
+func (p *plan) metricBytes() float64 {
+	const scaleBytes = 5000 // for each column
+	bytes := float64(p.width())*scaleBytes + float64(p.rows*p.width())*p.passCost().entryBytes
+	for _, g := range p.groups {
+		size := min(g.Rows, p.width())
+		bytes += float64(size * size * entryBytes)
+		if p.wide() {
+			bytes += float64(size * p.width() * 4 * wordBytes)
+		}
+	}
+	return bytes
+}
+
+// stepBytes is that of so many iterations of some tasks, and of the gradient that follows.
+func (p *plan) stepBytes(tasks []*task, iterations int) (bytes float64) {
+	for _, t := range tasks {
+		bytes += float64(iterations)*p.iterationBytes(len(t.list)) + p.gradientBytes(len(t.list))
+	}
+	return bytes
+}
+
+// solving returns the cost of one task that takes so many iterations, but for a metric that it shares.
+func (p *plan) solving(terms int, iterations float64) (c cost) {
+	const metricRounds = 50
+	c.rounds = metricRounds
+	for step, done := 0, 0; float64(done) < iterations; step, done = step+1, p.nextCheckpoint(done) {
+		taken := float64(p.nextCheckpoint(done) - done)
+		c.bytes += taken*p.iterationBytes(terms) + p.gradientBytes(terms)
+		c.rounds += taken*iterationRounds + stepRounds + p.passCost().rounds
+		if !p.family().Squared && remeasures(step, true) {
+			c.bytes, c.rounds = c.bytes+p.metricBytes(), c.rounds+metricRounds
+		}
+	}
+	return c
+}
+
+// iterations returns how many a fold typically takes, and a model that is released. They are known only afterwards.
+func (p *plan) iterations() (fold, whole float64) {
+	fold = 40
+	switch {
+	case p.wide():
+		fold = 100
+	case len(p.groups) > 1:
+		fold = 65
+	}
+	return fold, 2 * fold
+}
+
+// preparing returns the cost of sharing and standardising the table.
+func (p *plan) preparing(rowSplit bool) cost {
+	width, shared := float64(p.width()), float64(p.sharedWidth())
 	groups, views, cells := float64(len(p.groups)), float64(p.folds+1), float64(len(p.groups)*p.cellsPerGroup())
-	var c cost
-	if table := rows * shared; !rowSplit || p.wide() {
-		c.bytes, c.memory = table*wordBytes*min(cells, 3)*0.75, table*shareBytes
+	const columnBytes = 6000 // for each column, in each view and in the release
+	c := cost{rounds: fixedRounds, bytes: (views + groups) * width * columnBytes}
+	table := float64(p.rows) * shared
+	if !rowSplit || p.keepsRows() {
+		c.bytes, c.memory = c.bytes+table*wordBytes*min(cells, 3)*0.75, table*shareBytes
 	}
 	// Standardising a view takes a few products for each entry, and a few copies while it lasts.
-	iterations := float64(tallIterations)
-	if len(p.groups) > 1 {
-		iterations = groupedIterations
-	}
-	if entries := rows * width; p.wide() {
-		iterations = wideIterations
-		c.bytes += views * entries * 3 * wordBytes
-		c.memory += (2*views + 4) * entries * shareBytes
+	if p.keepsRows() {
+		c.bytes += views * table * 3 * wordBytes
+		c.memory += (2*views + 6) * table * shareBytes
 	} else {
-		entries = groups * width * width
+		entries := groups * width * width
 		c.bytes += ((2*views-1)*entries*8 + cells*shared*shared/2) * wordBytes
 		c.memory += ((2*views+8)*entries + cells*shared*shared/2) * shareBytes
 	}
-	const viewRounds, pathRounds, setupIterations = 150, 550, 20
-	c.rounds = views*viewRounds + iterations*iterationRounds
+	if p.family().Survival {
+		const swapBytes, swapRounds = 100, 2.5
+		doublings := math.Ceil(math.Log2(float64(p.rows)))
+		c.bytes += float64(p.rows) * (doublings*doublings*swapBytes/2 + views*p.passCost().rowBytes)
+		c.rounds += doublings * doublings * swapRounds
+	}
+	return c
+}
+
+func (p *plan) cost(rowSplit bool) cost {
+	c, views := p.preparing(rowSplit), float64(p.folds+1)
+	add := func(one cost, tasks, batches float64) {
+		c.bytes, c.rounds = c.bytes+one.bytes*tasks, c.rounds+one.rounds*batches
+	}
+	fold, whole := p.iterations()
+	if p.groupIntercepts() || p.shifted() {
+		add(p.solving(1+len(p.groups), fold), 1, 1)
+	}
 	if p.randomLevels() && p.options.Rho == nil {
 		// Each estimate searches a grid, and each pilot is a pooled lasso.
-		const searchRounds, searchBytes = 200, 300_000
-		c.rounds += pathRounds + (levels.Pilots+1)*searchRounds + levels.Pilots*tallIterations*iterationRounds
-		c.bytes += (levels.Pilots+1)*searchBytes + p.iterationBytes(p.features+1+len(p.groups))*(setupIterations+levels.Pilots*tallIterations)
+		const searchRounds, searchBytes = 120, 300_000
+		add(cost{bytes: searchBytes, rounds: searchRounds}, levels.Pilots+1, levels.Pilots+1)
+		add(p.solving(p.features+1+len(p.groups), fold/2), levels.Pilots, levels.Pilots)
 	}
-	const workingVectors = 100
-	var final, working float64
+	all, most := 0, 0
 	for _, tau := range p.taus {
 		terms := p.features + 1 + len(p.groups)
 		if !math.IsInf(tau, 1) {
 			terms += len(p.groups) * p.features
 		}
-		each := p.iterationBytes(terms)
-		working = max(working, workingVectors*views*float64(terms)*shareBytes)
-		c.bytes += each * (views*setupIterations + float64(p.folds*p.pathLength())*iterations)
-		c.rounds += pathRounds
-		if p.folds > 0 {
-			c.rounds += math.Ceil(float64(p.pathLength())/float64(p.batchSize(terms, p.pathLength()))) * iterations * iterationRounds
-		}
-		// Settling ties compares every pair of groups, in each column.
-		final = max(final, each*iterations+float64(terms-p.features)*groups*5*wordBytes)
+		all, most = all+terms, max(most, terms)
+		// The limits often need each lambda on all rows too.
+		add(p.solving(terms, fold), float64(p.folds*p.pathLength()), 0)
+		add(p.solving(terms, whole), float64(min(1, p.folds)*p.pathLength())/2, 0)
 	}
-	c.bytes, c.memory = c.bytes+final, c.memory+working
+	add(p.solving(most, whole), 1, 1)
+	// Settling ties compares every pair of groups, in each column.
+	c.bytes += float64((most-p.features)*len(p.groups)) * 5 * wordBytes
+	const workingVectors = 60
+	size, metrics := 1, 2.0
+	if p.folds > 0 {
+		size, metrics = p.batchSize(all, p.pathLength()), 2+views*float64(len(stiffnessEdges)+1)
+		add(p.solving(most, whole), 0, math.Ceil(float64(p.pathLength())/float64(size)))
+	}
+	if p.family().Squared {
+		c.bytes += metrics * p.metricBytes()
+	} else {
+		metrics = views * float64(size*len(p.taus))
+		c.memory += workingVectors * min(metrics*float64(p.rows), float64(max(p.rows, slabRows))) * shareBytes
+	}
+	c.memory += (workingVectors*views*float64(size*all) + (2*metrics+8)*float64(p.metricEntries())) * shareBytes
 	return c
 }
 
@@ -130,9 +222,9 @@ func (f *fit) estimate() error {
 	return f.cost(f.rowSplit).within(f.limits[f.Self()])
 }
 
-// spend refuses iterations that would pass the limit on traffic, since the estimate may be low.
-func (f *fit) spend(b *batch, iterations int) error {
-	f.spent += f.iterationBytes(len(b.list)) * float64(len(b.problems)*iterations)
+// spend refuses work that would pass the limit on traffic, since the estimate may be low.
+func (f *fit) spend(bytes float64) error {
+	f.spent += bytes
 	if limit := f.limits[f.Self()].MaxTraffic; f.spent > limit*1e9 {
 		return release.OverLimit("max-traffic", "the fit has not converged within the %g GB that are allowed; raise lambda or the tolerance, or %s", limit, cheaper)
 	}

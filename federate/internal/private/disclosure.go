@@ -13,6 +13,8 @@ import (
 const (
 	openPlan         mpc.Purpose = "plan"
 	openUnits        mpc.Purpose = "units"
+	openLabels       mpc.Purpose = "labels"
+	openWeights      mpc.Purpose = "weights"
 	openCentres      mpc.Purpose = "centres"
 	openPrice        mpc.Purpose = "price"
 	openMeans        mpc.Purpose = "means"
@@ -59,7 +61,7 @@ func (a audience) disclosures() map[mpc.Purpose][]int {
 		openShuffled: a.everyone,
 		openUnits:    a.sites, openPrice: a.sites, openMeans: a.sites, openCoefficients: a.sites, openScales: a.sites,
 		openLambda: {a.chooser}, openRho: {a.chooser}, openCurve: {a.chooser}, openObjective: {a.chooser},
-		openPredictions: a.recipient,
+		openWeights: a.everyone, openLabels: a.sites, openPredictions: a.recipient,
 	}
 	if a.rowSplit {
 		allowed[openCentres] = a.sites

@@ -103,7 +103,10 @@ func (e example) divide(whole *riata.Data) []*riata.Data {
 		d := &riata.Data{Rows: whole.Rows, Encoding: whole.Encoding[from:to]}
 		d.Dense = whole.Dense[whole.Encoding[:from].Width():whole.Encoding[:to].Width()]
 		if site == sites-1 {
-			d.Outcomes, d.Offset = whole.Outcomes, whole.Offset
+			d.Outcomes, d.Offset, d.Event = whole.Outcomes, whole.Offset, whole.Event
+		}
+		if site == 0 {
+			d.Weights = whole.Weights
 		}
 		if site == 1 {
 			d.Group, d.Fold = whole.Group, whole.Fold
@@ -128,6 +131,7 @@ func rowsOf(whole *riata.Data, wanted func(i int) bool) *riata.Data {
 	}
 	text := func(all riata.Column) riata.Column {
 		if !all.IsText() {
+			all.Values = numbers(all.Values)
 			return all
 		}
 		var labels []string
@@ -138,7 +142,7 @@ func rowsOf(whole *riata.Data, wanted func(i int) bool) *riata.Data {
 	}
 	d := &riata.Data{
 		Rows: len(rows), Encoding: whole.Encoding, Group: text(whole.Group), Fold: text(whole.Fold), Offset: numbers(whole.Offset),
-		Outcomes: []riata.Column{riata.Numbers(whole.Outcomes[0].Name, numbers(whole.Outcomes[0].Values))},
+		Outcomes: []riata.Column{text(whole.Outcomes[0])}, Event: text(whole.Event), Weights: numbers(whole.Weights),
 	}
 	for _, values := range whole.Dense {
 		d.Dense = append(d.Dense, numbers(values))
@@ -172,6 +176,7 @@ func (e example) twin() Protocol {
 // reference fits the joined table, to a far tighter tolerance.
 func (e example) reference(tb testing.TB) *riata.Model {
 	tb.Helper()
+	e.options = searchOptions(e.options)
 	e.options.Tolerance = 1e-11
 	m, err := riata.Fit(tb.Context(), e.joined(tb), e.options)
 	if err != nil {
@@ -207,8 +212,8 @@ func near(t *testing.T, what string, got, want, within float64) {
 func sameChoice(t *testing.T, got, want *riata.Model) {
 	t.Helper()
 	near(t, "lambda", got.Lambda, want.Lambda, 1e-6*want.Lambda)
-	near(t, "the objective", got.Objective, want.Objective, 1e-6*want.Objective+1e-20)
-	near(t, "the loss", got.Loss, want.Loss, 1e-4*want.Loss+1e-20)
+	near(t, "the objective", got.Objective, want.Objective, 1e-6*math.Abs(want.Objective)+1e-20)
+	near(t, "the loss", got.Loss, want.Loss, 1e-4*math.Abs(want.Loss)+1e-20)
 	if want.Levels != nil {
 		near(t, "rho", got.Levels.Rho, want.Levels.Rho, 1e-9*want.Levels.Rho)
 	}
@@ -235,7 +240,7 @@ func sameChoice(t *testing.T, got, want *riata.Model) {
 // sameCoefficients compares the standardised coefficients, and demands the same zeros.
 func sameCoefficients(t *testing.T, got, want *riata.Model) {
 	t.Helper()
-	within := 1e-4 * min(1, math.Sqrt(want.Objective)+1e-9)
+	within := 1e-4 * min(1, math.Sqrt(math.Abs(want.Objective))+1e-9)
 	if want.Objective > 1e3 {
 		within = 1e-5 * math.Sqrt(want.Objective)
 	}

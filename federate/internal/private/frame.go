@@ -60,10 +60,7 @@ func unitOf(exponent int) float64 {
 }
 
 func (f *fit) agreeFrames() error {
-	var columns [][]float64
-	if f.site.Data != nil {
-		columns = job.OwnColumns(f.site.Data)
-	}
+	columns := f.ownColumns()
 	if f.rowSplit {
 		f.frames = f.pooledFrames(columns)
 	} else {
@@ -72,7 +69,7 @@ func (f *fit) agreeFrames() error {
 		}
 	}
 	if _, count := f.featuresOf(f.Self()); len(f.frames) > count && f.site.Data != nil {
-		f.frames, f.outcome = f.frames[:count], f.frames[count]
+		f.frames, f.outcome = f.frames[:count], f.outcomeFrame(f.frames[count])
 	}
 	if !f.rowSplit {
 		// Every site needs the outcome's unit to read its coefficients.

@@ -31,53 +31,47 @@ func (f *fit) givenSpread(rho float64) (spread, error) {
 	if rho == 0 {
 		return spread{ridge: mpc.Zeros(1), present: mpc.Zeros(1)}, nil
 	}
-	ridge := 1 / (float64(f.rows) * rho)
-	if ridge > maxLevelRidge {
+	ridge := 1 / (f.totalWeight() * rho)
+	if f.family().Squared && ridge > maxLevelRidge || f.Self() == f.chooser && ridge/f.rhoUnit() > maxLevelRidge {
 		return spread{}, job.Refuse("a rho of %g is too small for the private protocol's fixed point; give 0, which fits the same", rho)
 	}
-	return spread{ridge: f.Fill(1, ridge), present: f.Ones(1)}, nil
+	return spread{ridge: f.inputReals(f.chooser, 1, func(int) float64 { return ridge / f.rhoUnit() }), present: f.Ones(1)}, nil
 }
 
-// withLevels returns the problems with the term added, if they have levels. All of them share each round.
-func (f *fit) withLevels(t *terms, problems []*problem, s spread) []*problem {
-	if len(t.levels) == 0 {
-		return problems
+// rhoUnit is what rho is multiplied by in shares, where the loss is divided by more than the square of the levels' unit.
+func (f *fit) rhoUnit() float64 { return f.outcome.unit / f.effectUnit() }
+
+// withLevels returns a problem with the term added, if it has levels.
+func (f *fit) withLevels(p *problem, s spread) *problem {
+	if len(p.levels) == 0 {
+		return p
 	}
-	n, count := len(t.list), len(problems)
-	ridges := f.Scale(s.ridge.Tile(2*count), func(i int) float64 {
-		ridge := float64(f.rows) / float64(problems[i%count].rows)
-		if i >= count {
-			return ridge / float64(len(t.levels))
-		}
-		return ridge
-	})
-	var curvatures, usables []mpc.Vec
-	for k, p := range problems {
-		curvature, usable := mpc.Concat(p.curvature), mpc.Concat(p.usable)
-		for _, at := range t.levels {
-			curvature.Row(at, 1).SetSum(curvature.Row(at, 1), ridges.Row(k, 1))
-			usable.Row(at, 1).Set(s.present)
-		}
-		curvatures, usables = append(curvatures, curvature), append(usables, usable)
+	with := *p
+	with.usable = mpc.Concat(p.usable)
+	for _, at := range p.levels {
+		with.usable.Row(at, 1).Set(s.present)
 	}
-	step, out := f.steps(mpc.Concat(curvatures...), mpc.Concat(usables...)), make([]*problem, count)
-	for k, p := range problems {
-		with := *p
-		with.curvature, with.usable, with.step, with.levelRidge = curvatures[k], usables[k], step.Row(k, n), ridges.Row(count+k, 1)
-		out[k] = &with
-	}
-	return out
+	with.levelRidge = f.Scale(f.Product(s.ridge, p.overTraining), func(int) float64 { return 1 / float64(len(p.levels)) })
+	return &with
 }
 
 // levelGradient returns the term's gradient in the levels of one solution.
-func (f *fit) levelGradient(t *terms, p *problem, x mpc.Vec) mpc.Partial {
-	count, levels := len(t.levels), t.levelsOf(x)
+func (f *fit) levelGradient(p *problem, x mpc.Vec) mpc.Partial {
+	count, levels := len(p.levels), p.levelsOf(x)
+	if count == 0 {
+		return nil
+	}
 	return f.Mul(p.levelRidge.Tile(count), levels.Times(mpc.Int(count)).Sub(levels.Sums(count).Tile(count)))
 }
 
-// levelTerm returns the term's value at one solution.
-func (f *fit) levelTerm(t *terms, p *problem, x mpc.Vec) mpc.Vec {
-	return f.Truncate(mpc.Partial{f.Dot(f.Truncate(f.levelGradient(t, p, x), mpc.Fraction), t.levelsOf(x))}, mpc.Fraction+1)
+// ridgeCurvature bounds the curvature of a task's squared penalties, term by term.
+func (f *fit) ridgeCurvature(t *task) mpc.Vec {
+	curvature := mpc.Zeros(len(t.list))
+	curvature.Set(t.ridge)
+	for _, at := range t.levels {
+		curvature.Row(at, 1).Set(t.levelRidge.Times(mpc.Int(len(t.levels))))
+	}
+	return curvature
 }
 
 func (t *terms) levelsOf(x mpc.Vec) mpc.Vec {
@@ -97,5 +91,5 @@ func (f *fit) openRho(d detail) float64 {
 	if opened == nil || opened[0] < 1 {
 		return 0
 	}
-	return f.rhos.at(math.Min(opened[0]*width, float64(f.rhos.count-1)))
+	return f.rhos.at(math.Min(opened[0]*width, float64(f.rhos.count-1))) * f.observations / f.totalWeight() / f.rhoUnit()
 }

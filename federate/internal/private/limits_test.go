@@ -123,7 +123,8 @@ func TestVersionOneOfTheProfileIsStillRead(t *testing.T) {
 func TestWhatIsNotSupportedIsRefusedByName(t *testing.T) {
 	usual := simulated(150, 4, 3, 18)
 	for words, o := range map[string]riata.Options{
-		"the poisson family":       {Family: riata.Poisson},
+		"the multinomial family":   {Family: "multinomial"},
+		"the auc score":            {Family: riata.Binomial, Score: riata.AUC},
 		"structures other than l1": {Structuring: riata.Structuring{Common: "fused"}},
 		"the option outer_folds":   {OuterFolds: 3},
 		"the option relax":         {Relax: true},
@@ -142,7 +143,7 @@ func TestWhatIsNotSupportedIsRefusedByName(t *testing.T) {
 	}
 	_, err := example{table: usual, roles: riata.Roles{Outcomes: []string{"y"}, Group: "g", Fold: "g"}}.fit(t)
 	refused(t, err, "holds out a whole group")
-	refused(t, checkSupport(&study.Study{Roles: riata.Roles{Weights: "w"}, Options: riata.Options{GroupIntercepts: riata.Shrunk}}), "the option weights")
+	refused(t, checkSupport(&study.Study{Roles: riata.Roles{Event: "e", Entry: "t"}, Options: riata.Options{Family: riata.Cox}}), "the option entry")
 }
 
 func TestWhatFixedPointCannotHoldIsRefused(t *testing.T) {

@@ -88,8 +88,9 @@ func (f *fit) bitLoads(t *terms, nonZero mpc.Vec, bits func(grid int) precision)
 		sizes[g] = group.Rows
 	}
 	groupEntropy := release.Entropy(sizes...)
-	var loads []mpc.Vec
-	for _, site := range f.sites {
+	loads := make([]mpc.Vec, 2*len(f.sites))
+	f.Each(len(f.sites), func(k int) {
+		site := f.sites[k]
 		counts := f.tally(site, t, nonZero)
 		all := counts.features.Add(counts.intercepts)
 		total := f.cheapestCodes(counts.byKind(rows), counts.cells, bits)
@@ -112,8 +113,8 @@ func (f *fit) bitLoads(t *terms, nonZero mpc.Vec, bits func(grid int) precision)
 		if site == f.site.Layout.GroupAt {
 			groups = heaviest(all, func(size int) float64 { return groupEntropy / release.Entropy(size, f.rows-size) })
 		}
-		loads = append(loads, columns, groups)
-	}
+		loads[2*k], loads[2*k+1] = columns, groups
+	})
 	return transposed(mpc.Concat(loads...), len(loads), grids)
 }
 

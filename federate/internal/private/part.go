@@ -16,19 +16,31 @@ import (
 // release rounds the chosen model as the budget requires, pays for it, and gives each site's fitter its part.
 func (f *backend) release(fitter *engine.Fitter) (*engine.Result, error) {
 	c, paths := f.chosen, f.paths
-	b := f.newBatch(c.terms, []*problem{c.whole}, c.lambda, c.null)
-	threshold, ridge := b.threshold, b.ridge
-	x, iterations, err := f.solution(c, b)
+	t, model, err := f.solution(c)
 	if err != nil {
 		return nil, err
 	}
-	whole := f.settled(c.path, x)
-	active := f.nonZero(whole)
-	if err := f.checkActive(c.terms, active); err != nil {
+	restored := mpc.Zeros(1)
+	if !f.family().Squared {
+		restored = rowLosses[f.options.Family].restore(f.fit)
+	}
+	var loss, objective, active, tooActive mpc.Vec
+	var o offer
+	f.Together(func() { loss, objective = f.objective(t) }, func() {
+		whole := f.settled(c.path, model.x)
+		model.x = inFixedPoint(whole)
+		f.Together(func() { o = f.offers(c.path, model, []precision{exact})[0] }, func() {
+			active = f.nonZero(whole)
+			tooActive = f.tooActive(c.terms, active)
+		})
+	})
+	if err := f.checkActive(tooActive); err != nil {
 		return nil, err
 	}
-	loss, objective := f.objective(c.path, x, threshold, ridge)
-	o, err := f.afford(c.path, inFixedPoint(whole), loss, pointsOf(paths))
+	if f.family().Squared {
+		model.noise = f.Product(model.noise, loss)
+	}
+	o, err = f.afford(c.path, model, o, pointsOf(paths))
 	if err != nil {
 		return nil, err
 	}
@@ -36,9 +48,10 @@ func (f *backend) release(fitter *engine.Fitter) (*engine.Result, error) {
 		return nil, err
 	}
 
+	o.unit, loss, objective = f.openUnit(model.gauge), loss.Add(restored), objective.Add(restored)
 	s := f.openSummary(c, paths, o.detail, loss, objective)
 	own := f.openPart(fitter, c.whole.view, o)
-	own.Loss, own.Objective, own.Iterations, own.Gap, own.Converged = s.loss, s.objective, iterations, f.options.Tolerance, true
+	own.Loss, own.Objective, own.Iterations, own.Gap, own.Converged = s.loss, s.objective, t.iterations, f.options.Tolerance, true
 	if f.rhos != nil {
 		fitter.Base.Levels.Rho = s.rho
 	}
@@ -57,30 +70,32 @@ func inFixedPoint(settled mpc.Vec) mpc.Vec {
 	return settled.Times(mpc.Power(mpc.Fraction - resultBits - 1))
 }
 
-// solution returns the chosen model on all rows. If its path was screened, it is the very one that passed.
-func (f *fit) solution(c choice, b *batch) (mpc.Vec, int, error) {
+// solution returns the chosen model on all rows, and its task. If its path was screened, it is the very one that passed.
+func (f *fit) solution(c choice) (*task, solution, error) {
+	t := f.newTask(c.whole, c.lambda, c.null)
 	if c.screened {
+		s := f.pickSolution(c.at, c.solutions)
+		t.x, t.iterations = s.x, c.iterations
+		f.price([]*task{t})
+		f.differentiate([]*task{t}, true)
 		f.advance(1)
-		return f.pick(c.at, mpc.Concat(c.solutions...)), c.iterations, nil
+		return t, s, nil
 	}
-	solutions, iterations, err := f.converge(b, 1)
-	if err != nil {
-		return mpc.Vec{}, 0, err
+	if c.at.Len() > 0 {
+		t.x, t.warm = f.Scale(f.pick(c.at, mpc.Concat(c.sums...)), func(int) float64 { return 1 / float64(f.folds) }), true
 	}
-	return solutions[0], iterations, nil
+	if err := f.converge([]*task{t}); err != nil {
+		return nil, solution{}, err
+	}
+	return t, solution{t.x, f.gauge(t)}, nil
 }
 
-func (f *fit) objective(p *path, x, threshold, ridge mpc.Vec) (loss, objective mpc.Vec) {
-	squares := f.squares(p.whole.groups, f.coefficients(p.terms, x, -1)).Sums(len(f.groups))
-	loss = squares.Times(mpc.Power(mpc.Fraction - squaresBits - 1))
-	penalty := f.Truncate(mpc.Partial{f.Dot(threshold, f.Abs(x))}, mpc.Fraction)
-	if f.options.Ridge > 0 {
-		penalty = penalty.Add(f.Truncate(mpc.Partial{f.Dot(f.Product(ridge, x), x)}, mpc.Fraction+1))
+func (f *fit) objective(t *task) (loss, objective mpc.Vec) {
+	loss = t.fitted.loss
+	if f.family().Squared {
+		loss = f.squares(t.groups, f.coefficients(t.terms, t.x)).Sums(len(f.groups)).Times(mpc.Power(mpc.Fraction - squaresBits - 1))
 	}
-	if len(p.levels) > 0 {
-		penalty = penalty.Add(f.levelTerm(p.terms, p.whole, x))
-	}
-	return loss, loss.Add(penalty)
+	return loss, loss.Add(f.Truncate(mpc.Partial{f.penaltyOf(t, f.Abs(t.x))}, mpc.Fraction+1))
 }
 
 func (f *fit) limitNotes(c choice, o offer, s summary) []riata.Note {
@@ -98,7 +113,7 @@ func (f *fit) limitNotes(c choice, o offer, s summary) []riata.Note {
 		"riata site check shows each owner the column that limits the model.", costlyPercent))
 	add(o.precision != exact, release.NoteRounded, fmt.Sprintf(
 		reason+"the coefficients were rounded: a common effect by at most %s for each standard deviation of its feature.",
-		display.Rounded(f.outcome.unit/float64(2*f.stepsPerUnit(0, o.precision)), 2)))
+		display.Rounded(o.unit/float64(2*f.stepsPerUnit(0, o.precision)), 2)))
 	add(f.folds > 0 && o.detail == exactSummary, release.NoteWithheld, reason+"the cross-validated curve was withheld, but for its start and the chosen point.")
 	add(f.folds > 0 && o.detail == roughSummary, release.NoteWithheld,
 		reason+"the cross-validated curve was withheld, but for its start and the chosen point. Those, lambda and any rho are approximate. "+
@@ -127,11 +142,13 @@ func (f *fit) roundMoments(v *view, o offer) moments {
 		places = 2 // it is larger here, since a unit must suit every site
 	}
 	steps := math.Floor(2 * math.Sqrt(float64(f.rows)))
-	used := f.nonZero(columnSums(o.nonZero, f.width()).Slice(0, f.features))
-	return moments{
-		f.Mask(used, f.Round(means.Times(mpc.Nearest(steps)), mpc.Fraction)), f.Mask(used, f.Round(gains, gainBits-places)),
-		steps, math.Ldexp(1, -int(places)), false,
-	}
+	var used mpc.Vec
+	f.Together(
+		func() { used = f.nonZero(columnSums(o.nonZero, f.width()).Slice(0, f.features)) },
+		func() { means = f.Round(means.Times(mpc.Nearest(steps)), mpc.Fraction) },
+		func() { gains = f.Round(gains, gainBits-places) })
+	both := f.Mask(used.Tile(2), mpc.Concat(means, gains))
+	return moments{both.Row(0, f.features), both.Row(1, f.features), steps, math.Ldexp(1, -int(places)), false}
 }
 
 // openPart opens to each site the coefficients of its own features and groups. The intercepts go to the
@@ -158,7 +175,7 @@ func (f *fit) openPart(fitter *engine.Fitter, v *view, o offer) *solve.Solution 
 			continue
 		}
 		for i := range coefficients {
-			coefficients[i] *= f.outcome.unit / float64(f.stepsPerUnit(groups[i/(count+1)]+1, o.precision))
+			coefficients[i] *= o.unit / float64(f.stepsPerUnit(groups[i/(count+1)]+1, o.precision))
 		}
 		f.describeFeatures(&fitter.Sample, m, means, gains)
 		own = f.ownSolution(coefficients, fitter.Base.Scales)

@@ -2,6 +2,7 @@ package private
 
 import (
 	"math"
+	"slices"
 
 	"example.com/riata/internal/engine"
 	"example.com/riata/internal/levels"
@@ -23,10 +24,11 @@ const (
 
 // A rhoGrid is the values that rho may take. The first stands for 0.
 type rhoGrid struct {
+	// Sample has weights that add up to its Count.
 	levels.Sample
 	first float64
 	count int
-	// By rho and group, shrunk is n_g / (1 + rho n_g) over n. price is by rho, and multiplies the residual squares.
+	// Under squared loss, by rho and group, shrunk is n_g / (1 + rho n_g) over n. price is by rho, and multiplies the residual squares.
 	shrunk [][]float64
 	price  []float64
 }
@@ -35,9 +37,9 @@ func (g *rhoGrid) at(step float64) float64 { return g.Rho(g.first + step) }
 
 func (p *plan) newRhoGrid(s levels.Sample) *rhoGrid {
 	g := &rhoGrid{Sample: s, first: s.FirstStep(s.Weight / float64(len(p.groups)))}
-	sizes := make([]float64, len(p.groups))
-	for k, group := range p.groups {
-		sizes[k] = group.Weight
+	sizes := p.shares()
+	for k := range sizes {
+		sizes[k] *= s.Weight
 	}
 	// The likelihood is (n-1) log(price * squares), and a constant.
 	base := levels.LogDeterminant(sizes, g.at(0))
@@ -56,31 +58,50 @@ func (p *plan) newRhoGrid(s levels.Sample) *rhoGrid {
 	return g
 }
 
+// marked returns the spread at the rho that is marked.
+func (g *rhoGrid) marked(marks, present mpc.Vec) spread {
+	ridges := marks.TimesEach(func(k int) mpc.Word { return mpc.Fixed(1 / (g.Weight * g.at(float64(k)))) })
+	return spread{ridge: ridges.Sums(g.count), present: present, step: marks.TimesEach(mpc.Int).Sums(g.count)}
+}
+
 // estimateSpread follows the engine's pilots. It opens only their pass bits.
 func (f *fit) estimateSpread(fitter *engine.Fitter, whole *view) (spread, error) {
 	f.report("estimating the spread of the groups' levels")
 	s := fitter.LevelSample()
-	f.rhos = f.newRhoGrid(s)
-	t := f.pilotTerms(fitter.Blocks)
-	base, x := f.pilotProblem(t, whole), mpc.Zeros(len(t.list))
-	for round := 0; ; round++ {
-		found, noise := f.likeliest(t, base, x)
+	s.Weight = s.Count
+	base := f.pilotProblem(f.pilotTerms(fitter.Blocks), whole)
+	last, likeliest, err := f.firstPilot(s, base)
+	for round := 0; err == nil; round++ {
+		found, variance := likeliest(last)
 		if round == levels.Pilots || s.Features == 0 {
 			return found, f.failure()
 		}
-		sd := f.Product(noise, f.InvSqrt(noise, leastNoisePower, 2, mpc.Full-2))
-		lambda := f.Scale(sd, func(int) float64 { return s.Threshold() / math.Sqrt(s.Weight) })
-		b := f.newBatch(t, f.withLevels(t, []*problem{base}, found), lambdas{lambda, mpc.Zeros(1)}, x)
-		if err := f.solvePilot(b); err != nil {
-			return spread{}, err
-		}
-		x = b.x.Gather(len(t.list), func(i int) int {
-			if t.list[i].column == f.ones() {
-				return -1 // the residuals keep their levels
-			}
-			return i
-		})
+		lambda := f.Scale(f.root(variance, leastNoisePower, 6, mpc.Full-2), func(int) float64 { return s.Threshold() / math.Sqrt(s.Weight) })
+		start := last.x.Gather(len(base.list), func(i int) int { return last.place(base.list[i].group, base.list[i].column) })
+		last = f.newTask(f.withLevels(base, found), lambdas{lambda, mpc.Zeros(1), f.Ones(1).Times(mpc.Int(4)), []int{pilotBand}}, start)
+		last.tolerance, last.warm = 2*pilotSlack, round > 0
+		f.planned++
+		_, err = f.solveWithin([][]*task{{last}}, pilotIterations)
 	}
+	return spread{}, err
+}
+
+// firstPilot returns the fit with no features, and the estimator that suits the loss. Under squared loss any levels
+// tell the same, so it needs no solver.
+func (f *fit) firstPilot(s levels.Sample, base *problem) (*task, func(*task) (spread, mpc.Vec), error) {
+	if f.family().Squared {
+		f.rhos = f.newRhoGrid(s)
+		return &task{problem: base, x: mpc.Zeros(len(base.list))}, f.likeliest, nil
+	}
+	f.rhos = f.newWorkingGrid(s)
+	overUnit := f.inputReals(f.chooser, 1, func(int) float64 { return min(max(1/f.rhoUnit(), leastDispersion), maxLevelRidge) })
+	first := spread{ridge: f.Scale(overUnit, func(int) float64 { return 1 / s.Weight }), present: f.Ones(1)}
+	intercepts := slices.DeleteFunc(slices.Clone(base.list), func(t term) bool { return t.factor > 0 })
+	t := f.nullTask(f.withLevels(f.newProblem(f.index(intercepts), base.view), first))
+	t.tolerance = 2 * pilotSlack
+	f.planned++
+	_, err := f.solveWithin([][]*task{{t}}, pilotIterations)
+	return t, func(t *task) (spread, mpc.Vec) { return f.likeliestWorking(t, overUnit) }, err
 }
 
 func (f *fit) pilotTerms(blocks spec.Blocks) *terms {
@@ -98,35 +119,34 @@ func (f *fit) pilotTerms(blocks spec.Blocks) *terms {
 
 // pilotProblem returns a plain lasso, in which each feature pays by its root mean square.
 func (f *fit) pilotProblem(t *terms, whole *view) *problem {
-	p, n := f.problems(t, []*view{whole})[0], len(t.list)
+	p, n := f.newProblem(t, whole), len(t.list)
 	sizes := f.Fill(n, 1)
 	if f.options.NoStandardize {
-		squares := columnSums(f.diagonal(whole), f.width()).Gather(n, func(i int) int { return t.list[i].column })
-		sizes = f.Product(squares, f.InvSqrt(squares, lowPower, 1, mpc.Full))
+		sizes = f.root(t.perTerm(whole.sizes), lowPower, 6, mpc.Full)
+		for i, one := range t.list {
+			if one.column == f.ones() {
+				sizes.Row(i, 1).Set(f.Fill(1, 1))
+			}
+		}
 	}
-	p.lasso, p.ridge = sizes.TimesEach(func(i int) mpc.Word { return mpc.Int(int(t.list[i].factor)) }), mpc.Zeros(n)
-	p.slack = f.Scale(sizes, func(int) float64 { return pilotSlack })
+	p.lassoWeights, p.ridgeWeights = sizes.TimesEach(func(i int) mpc.Word { return mpc.Int(int(t.list[i].factor)) }), mpc.Zeros(n)
+	p.slackWeights = sizes
 	return p
 }
 
-func (f *fit) solvePilot(b *batch) error {
-	for done := 0; done < pilotIterations; done = nextCheckpoint(done) {
-		if err := f.iterateTo(b, done, nextCheckpoint(done)); err != nil {
-			return err
-		}
-		if failed, err := f.certify(b, 1, 0); err != nil || !failed[0] {
-			return err
-		}
-	}
-	return nil
-}
-
-// likeliest returns the estimate from the residuals of x, whose intercepts are 0, and the noise's variance there.
-func (f *fit) likeliest(t *terms, p *problem, x mpc.Vec) (spread, mpc.Vec) {
-	g, groups := f.rhos, len(f.groups)
-	sums := t.levelsOf(f.Truncate(f.hessian(t, []*problem{p}, x, -1), mpc.Fraction))
-	means := f.Scale(sums, func(k int) float64 { return g.Weight / f.groups[k].Weight })
-	total := f.squares(p.groups, f.coefficients(t, x, -1)).Sums(groups).Times(mpc.Power(mpc.Fraction - squaresBits))
+// likeliest returns the estimate from the residuals of a pilot under squared loss, and the noise's variance there.
+func (f *fit) likeliest(pilot *task) (spread, mpc.Vec) {
+	g, groups, shares := f.rhos, len(f.groups), f.shares()
+	// The residuals keep their levels.
+	t := &task{problem: pilot.problem, x: pilot.x.TimesEach(func(i int) mpc.Word { return mpc.Int(int(pilot.list[i].factor)) })}
+	var sums, means, total mpc.Vec
+	f.Together(func() {
+		f.slopesOfSquares([]*task{t})
+		sums = t.levelsOf(t.collect(t.slopes))
+		means = f.Scale(sums, func(k int) float64 { return 1 / shares[k] })
+	}, func() {
+		total = f.squares(t.groups, f.coefficients(t.terms, t.x)).Sums(groups).Times(mpc.Power(mpc.Fraction - squaresBits))
+	})
 	within := total.Sub(f.Truncate(mpc.Partial{f.Dot(sums, means)}, mpc.Fraction))
 	within = f.Min(within.Neg(), f.Fill(1, -1.0/largestRho)).Neg()
 
@@ -147,10 +167,6 @@ func (f *fit) likeliest(t *terms, p *problem, x mpc.Vec) (spread, mpc.Vec) {
 
 	least := f.least(priced)
 	marks := f.first(f.atMost(priced, least.Tile(g.count)))
-	marked := func(value func(k int) mpc.Word) mpc.Vec { return marks.TimesEach(value).Sums(g.count) }
-	found := spread{
-		ridge:   marked(func(k int) mpc.Word { return mpc.Fixed(1 / (g.Weight * g.at(float64(k)))) }),
-		present: f.Ones(1).Sub(marks.Row(0, 1)), step: marked(mpc.Int),
-	}
-	return found, f.Product(least, marked(func(k int) mpc.Word { return mpc.Fixed(g.Weight / (g.Count - 1) / g.price[k]) }))
+	noise := marks.TimesEach(func(k int) mpc.Word { return mpc.Fixed(g.Weight / (g.Count - 1) / g.price[k]) }).Sums(g.count)
+	return g.marked(marks, f.Ones(1).Sub(marks.Row(0, 1))), f.Product(least, noise)
 }

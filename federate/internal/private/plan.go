@@ -22,6 +22,7 @@ import (
 // gaps, a column that marks the rows in which it was observed. A cell is the rows of one group and fold.
 type plan struct {
 	options        riata.Options
+	roles          riata.Roles
 	rows, features int
 	groups         []riata.Group
 	taus           []float64
@@ -63,7 +64,8 @@ func (p *plan) wide() bool { return len(p.groups)*p.width() > 2*p.rows }
 // outline returns the part of the plan that needs no message.
 func outline(p *job.Party) *plan {
 	l := &p.Layout
-	out := &plan{options: p.Study.Options.WithDefaults(), rows: l.Rows, features: l.Features}
+	out := &plan{options: searchOptions(p.Study.Options).WithDefaults(), roles: p.Study.Roles, rows: l.Rows, features: l.Features}
+	out.options.NoIntercept = out.options.NoIntercept && !out.family().Survival // which has none, and still centres
 	for _, g := range l.Groups {
 		out.groups = append(out.groups, riata.Group{Name: g.Name, Rows: g.Rows, Weight: float64(g.Rows)})
 	}
@@ -130,7 +132,7 @@ func (f *fit) declare() declaration {
 }
 
 // fillsInShares reports whether no site alone knows the mean that stands in for a missing value.
-func (f *fit) fillsInShares() bool { return f.folds > 0 || f.rowSplit || f.site.Layout.Hidden > 0 }
+func (f *fit) fillsInShares() bool { return f.folds > 0 || f.rowSplit || f.site.Layout.Hidden > 0 || f.weighted() }
 
 // featuresOf returns the run of features that a party holds.
 func (f *fit) featuresOf(party int) (first, count int) {

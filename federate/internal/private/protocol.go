@@ -40,11 +40,13 @@ func (Protocol) Screen(p *job.Party) error {
 	if err := release.Screen(p); err != nil {
 		return err
 	}
-	return checkValues(p.Data)
+	return checkValues(p.Data, p.Study.Options)
 }
 
 // Inspect finds what the protocol could not fit in a study and a site's own rows. It needs no other site.
-func Inspect(p *job.Party) error { return cmp.Or(checkSupport(p.Study), checkValues(p.Data)) }
+func Inspect(p *job.Party) error {
+	return cmp.Or(checkSupport(p.Study), checkValues(p.Data, p.Study.Options))
+}
 
 // Check holds the joined table to the owner's limits. It spends no quota, since another site may yet refuse.
 func (protocol Protocol) Check(p *job.Party) error {
@@ -59,7 +61,7 @@ func (protocol Protocol) Check(p *job.Party) error {
 	}
 	// A fit begins with these steps. They share no value, so a check can take them too.
 	f := &fit{session: protocol.begin(context.Background(), p)}
-	return f.take(f.agreePlan, f.estimate)
+	return f.take(f.agreePlan, f.agreeLabels, f.estimate)
 }
 
 // A session is one party's side of one job.
@@ -112,6 +114,13 @@ type fit struct {
 	// spread is the random levels', and rhos is the grid that it was estimated on, or nil.
 	spread spread
 	rhos   *rhoGrid
+	// labels names the non-event and the event at a site with data, and events marks the site's own rows that are one.
+	labels []string
+	events []bool
+	// observations is the number that the rows stand for. table is nil under squared loss.
+	observations float64
+	weighing     weighing
+	table        *rowTable
 	meter
 	budget
 }
@@ -120,7 +129,7 @@ type fit struct {
 func (protocol Protocol) Fit(ctx context.Context, p *job.Party) (*riata.Model, error) {
 	f := &fit{session: protocol.begin(ctx, p)}
 	defer f.end()
-	if err := f.take(f.agreePlan, f.estimate, f.charge, f.agreeFrames, f.shareData); err != nil {
+	if err := f.take(f.agreePlan, f.agreeLabels, f.estimate, f.charge, f.agreeFrames, f.shareData, f.weigh, f.arrange); err != nil {
 		return nil, err
 	}
 	part, err := f.solve()

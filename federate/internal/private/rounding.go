@@ -42,32 +42,43 @@ func (p *plan) stepsPerUnit(row int, bits precision) int {
 	return max(1, int(math.Ldexp(math.Sqrt(float64(rows)), int(bits))/release.SamplingRange))
 }
 
-// round turns grids of standardised coefficients into whole numbers of steps, each at its own precision.
+// round turns grids of standardised coefficients into whole numbers of steps, each at its own precision and
+// fineness.
 //
 // The steps are those of the framed columns, and the intercepts are about the frames' centres. Frames are
 // coarse, so a site can read its coefficients without an exact mean or scale, and none can be read from them.
-func (f *fit) round(v *view, grids mpc.Vec, bits func(grid int) precision) mpc.Vec {
+func (f *fit) round(v *view, grids, finenesses mpc.Vec, bits func(grid int) precision) mpc.Vec {
 	width, rows := f.width(), len(f.groups)+1
 	count := grids.Len() / width
 	steps := func(row int) mpc.Word { return mpc.Int(f.stepsPerUnit(row%rows, bits(row/rows))) }
-	framed := f.Truncate(f.Mul(grids, v.gains.Tile(count)), gainBits).TimesEach(func(i int) mpc.Word { return steps(i / width) })
-	rounded := f.Round(framed, mpc.Fraction)
+	inUnits := func(x mpc.Vec) mpc.Vec {
+		if !f.gauged() {
+			return x
+		}
+		return f.Product(x, finenesses.Stretch(x.Len()/finenesses.Len()))
+	}
+	var framed, rounded, means, outcomeMean mpc.Vec
+	f.Together(func() {
+		framed = inUnits(f.Truncate(f.Mul(grids, v.gains.Tile(count)), gainBits)).TimesEach(func(i int) mpc.Word { return steps(i / width) })
+		rounded = f.Round(framed, mpc.Fraction)
+	}, func() {
+		means = f.framedMeans(v)
+		outcomeMean = inUnits(means.Gather(count, func(row int) int {
+			if row%rows == 0 && f.family().Squared {
+				return f.response()
+			}
+			return -1
+		}))
+	})
 	if f.options.NoIntercept {
 		return rounded
 	}
 	// The intercepts take up what rounding the effects does to the mean.
-	means := f.framedMeans(v)
 	effects := rounded.Gather(count*f.features, func(i int) int { return i/f.features*width + i%f.features })
 	intercepts := framed.Gather(count, func(row int) int { return row*width + f.ones() })
 	if f.features > 0 {
 		intercepts = intercepts.Sub(f.Reshare(f.Mul(effects, means.Slice(0, f.features).Tile(count)).Sums(f.features)))
 	}
-	outcomeMean := means.Gather(count, func(row int) int {
-		if row%rows == 0 {
-			return f.response()
-		}
-		return -1
-	})
 	intercepts = f.Round(intercepts.Add(outcomeMean.TimesEach(steps)), mpc.Fraction)
 	for row := range count {
 		rounded.Row(row*width+f.ones(), 1).Set(intercepts.Row(row, 1))

@@ -2,12 +2,28 @@ package private
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
+	"example.com/riata"
 	"example.com/riata/federate/internal/release"
 	"example.com/riata/internal/mpc"
+	"example.com/riata/internal/spec"
 )
+
+// The default search in shares is smaller than a local fit's, since each of its models costs traffic. Its lambdas are a
+// factor of 1.36 apart, which is close enough to keep the held-out error within 1%.
+const defaultPathLength, defaultFolds = 16, 5
+
+// searchOptions returns a study's options, with the size of the search written out.
+func searchOptions(o riata.Options) riata.Options {
+	if spec.CrossValidates(o) {
+		o.Folds = cmp.Or(o.Folds, defaultFolds)
+	}
+	if len(o.Lambdas) == 0 {
+		o.PathLength = cmp.Or(o.PathLength, defaultPathLength)
+	}
+	return o
+}
 
 // A curve is what cross-validation has found along one path. Each vector has an entry for each lambda, and
 // all of them stay in shares.
@@ -22,8 +38,10 @@ type curve struct {
 	over mpc.Vec
 	// screened says that some might not be. Each lambda is then solved on all rows too, and kept in solutions.
 	screened   bool
-	solutions  []mpc.Vec
+	solutions  []solution
 	iterations int
+	// sums holds that of the folds' solutions, where it is not.
+	sums []mpc.Vec
 	// atFloor says that the sites' limit on lambda ended the path.
 	atFloor bool
 }
@@ -33,91 +51,134 @@ const curveBits, varianceBits = 30, 44
 
 func (p *plan) pathLength() int { return cmp.Or(len(p.options.Lambdas), p.options.PathLength) }
 
-// extend scores further lambdas, as far as the floor.
-func (f *fit) extend(p *path, values []float64) error {
-	share := f.namedLambdas
-	if p.relative {
-		const rounding = 1 - 1e-6
-		floor, _ := f.floor()
-		allowed := slices.DeleteFunc(slices.Clone(values), func(ratio float64) bool { return ratio < rounding*floor })
-		p.atFloor = len(allowed) < len(values)
-		if p.atFloor && p.values == nil {
+// extend scores further lambdas of some paths, as far as the floor.
+func (f *fit) extend(stretches []*stretch) error {
+	floor, _ := f.floor()
+	for _, s := range stretches {
+		if !s.relative {
+			continue
+		}
+		allowed := slices.DeleteFunc(slices.Clone(s.more), func(ratio float64) bool { return ratio < floor })
+		s.atFloor, s.more = len(allowed) < len(s.more), allowed
+		if s.atFloor && s.values == nil {
 			return f.refuseBelowFloor()
 		}
-		share, values = f.pathLambdas, allowed
 	}
-	if len(values) == 0 {
+	stretches = slices.DeleteFunc(slices.Clone(stretches), func(s *stretch) bool { return len(s.more) == 0 })
+	if len(stretches) == 0 {
 		return nil
 	}
-	l, err := share(p, values)
-	if err != nil {
+	if err := f.shareLambdas(stretches); err != nil {
 		return err
 	}
-	if p.values != nil {
-		f.planned += len(values)
+	terms, count := 0, 0
+	for _, s := range stretches {
+		terms, count = terms+len(s.list), max(count, len(s.more))
+		if s.values != nil {
+			f.planned += len(s.more)
+		}
+		if s.screened {
+			f.planned += len(s.more)
+		}
 	}
-	p.values = append(p.values, values...)
-	p.shared = lambdas{mpc.Concat(p.shared.lasso, l.lasso), mpc.Concat(p.shared.ridge, l.ridge)}
-	return f.score(p, l)
-}
-
-// score fits lambdas in every fold, and adds them to the path's curve.
-func (f *fit) score(p *path, l lambdas) error {
-	problems, count, inFolds := p.folds, l.lasso.Len(), len(p.folds)*len(p.list)
-	if p.screened {
-		problems = append(slices.Clip(problems), p.whole)
-	}
-	if p.warm.Len() == 0 {
-		p.warm = mpc.Zeros(len(problems) * len(p.list))
-	}
-	var errors []mpc.Vec
-	for from, size := 0, f.batchSize(len(p.list), max(count, f.pathLength())); from < count; from += size {
-		to := min(from+size, count)
-		solutions, iterations, err := f.converge(f.newBatch(p.terms, problems, l.slice(from, to), p.warm), to-from)
-		if err != nil {
+	for from, size := 0, f.batchSize(terms, max(count, f.pathLength())); from < count; from += size {
+		if err := f.score(stretches, from, from+size); err != nil {
 			return err
 		}
-		p.warm, p.iterations = solutions[len(solutions)-1], max(p.iterations, iterations)
-		var folds, wholes []mpc.Vec
-		for _, x := range solutions {
-			folds, wholes = append(folds, x.Slice(0, inFolds)), append(wholes, mpc.Concat(x.Slice(inFolds, x.Len())))
-		}
-		errors = append(errors, f.heldOutErrors(p, mpc.Concat(folds...)))
-		over := mpc.Zeros(to - from)
-		if p.screened {
-			over, p.solutions = f.breakLimits(p, wholes, release.CoarsestBits), append(p.solutions, wholes...)
-		}
-		p.over = mpc.Concat(p.over, over)
 	}
-	means, variances := f.summarise(mpc.Concat(errors...))
-	p.means, p.variances = mpc.Concat(p.means, means), mpc.Concat(p.variances, variances)
+	for _, s := range stretches {
+		s.values, s.shared = append(s.values, s.more...), s.shared.then(s.lambda)
+	}
 	return f.failure()
 }
 
-// heldOutErrors returns the squared error of each lambda and fold, over the fold's count of training rows.
-func (f *fit) heldOutErrors(p *path, solutions mpc.Vec) mpc.Vec {
-	var blocks []block
-	for k := range solutions.Len() / len(p.list) {
-		blocks = append(blocks, p.folds[k%f.folds].heldOut...)
+// score fits a run of each stretch's lambdas in every fold, and adds them to the curves.
+func (f *fit) score(stretches []*stretch, from, to int) error {
+	var sets [][]*task
+	folds, wholes := make([][]*task, len(stretches)), make([][]*task, len(stretches))
+	for k, s := range stretches {
+		for i := from; i < min(to, len(s.more)); i++ {
+			var set []*task
+			for _, fold := range s.folds {
+				set = append(set, f.taskOn(s, fold, i))
+				set[len(set)-1].tolerance = f.foldTolerance()
+			}
+			sets, folds[k] = append(sets, set), append(folds[k], set...)
+			if s.screened {
+				whole := f.taskOn(s, s.whole, i)
+				sets, wholes[k] = append(sets, []*task{whole}), append(wholes[k], whole)
+			}
+		}
 	}
-	return f.squares(blocks, f.coefficients(p.terms, solutions, -1)).Sums(len(f.groups))
+	if err := f.converge(sets...); err != nil {
+		return err
+	}
+	f.Each(len(stretches), func(k int) {
+		if len(folds[k]) > 0 {
+			f.record(stretches[k].path, folds[k], wholes[k])
+		}
+	})
+	return f.failure()
+}
+
+// taskOn starts a stretch's i-th lambda from the last that was solved, or from the empty model.
+func (f *fit) taskOn(s *stretch, p *problem, i int) *task {
+	start, warm := s.warm[p]
+	if !warm {
+		start, warm = s.null, s.relative && (i == 0 || !f.family().Squared)
+	}
+	t := f.newTask(p, s.lambda.slice(i, i+1), start)
+	t.warm = warm
+	return t
+}
+
+// record adds solved lambdas to a path's curve.
+func (f *fit) record(p *path, folds, wholes []*task) {
+	for _, t := range slices.Concat(folds, wholes) {
+		p.warm[t.problem], p.iterations = t.x, max(p.iterations, t.iterations)
+	}
+	f.Together(func() {
+		means, variances := f.summarise(folds, f.heldOutErrors(folds))
+		p.means, p.variances = mpc.Concat(p.means, means), mpc.Concat(p.variances, variances)
+	}, func() {
+		if !p.screened {
+			for set := range slices.Chunk(folds, f.folds) {
+				p.sums = append(p.sums, columnSums(joined(set, func(t *task) mpc.Vec { return t.x }), len(p.list)))
+			}
+			return
+		}
+		solutions := make([]solution, len(wholes))
+		f.Each(len(wholes), func(k int) { solutions[k] = solution{wholes[k].x, f.gauge(wholes[k])} })
+		p.over, p.solutions = mpc.Concat(p.over, f.breakLimits(p, solutions, release.CoarsestBits)), append(p.solutions, solutions...)
+	})
+}
+
+// heldOutErrors returns the sum of each task's errors in its fold, over the weight of all rows, with squaresBits places.
+func (f *fit) heldOutErrors(tasks []*task) mpc.Vec {
+	if !f.family().Squared {
+		return f.heldOutDeviances(tasks)
+	}
+	var blocks []block
+	var vectors []mpc.Vec
+	for _, t := range tasks {
+		blocks, vectors = append(blocks, t.heldOut...), append(vectors, f.coefficients(t.terms, t.x)...)
+	}
+	// An error of 2^worstBits times the outcome's variance can never be chosen, and must not overflow.
+	const worstBits = 22
+	errors := f.Min(f.squares(blocks, vectors).Sums(len(f.groups)), f.Ones(len(tasks)).Times(mpc.Power(squaresBits+worstBits)))
+	return f.Product(errors, joined(tasks, func(t *task) mpc.Vec { return t.training }))
 }
 
 // summarise returns the mean over folds of each lambda's error, and their variance, as tune.Summarize
 // defines them.
-func (f *fit) summarise(errors mpc.Vec) (means, variances mpc.Vec) {
-	// An error of 2^worstBits times the outcome's variance can never be chosen, and must not overflow.
-	const worstBits, deviationBits = 22, 26
-	errors = f.Min(errors, f.Ones(errors.Len()).Times(mpc.Power(squaresBits+worstBits)))
-	shares := make([]float64, f.folds)
-	for fold := range shares {
-		shares[fold] = float64(f.foldRows(fold)) / float64(f.rows)
-	}
-	weighted := f.Scale(errors, func(i int) float64 { return 1 - shares[i%f.folds] })
-	means = weighted.Sums(f.folds)
-	deviations := f.Scale(weighted, func(i int) float64 { return 1 / math.Sqrt(shares[i%f.folds]) }).
-		Sub(f.Scale(means.Stretch(f.folds), func(i int) float64 { return math.Sqrt(shares[i%f.folds]) }))
-	deviations = f.Truncate(deviations.Partial(), squaresBits-deviationBits)
-	variances = f.Reshare(f.Mul(deviations, deviations).Sums(f.folds))
-	return f.Round(means, squaresBits-curveBits), f.Round(variances, 2*deviationBits-varianceBits)
+func (f *fit) summarise(tasks []*task, errors mpc.Vec) (means, variances mpc.Vec) {
+	const deviationBits = 26
+	means = errors.Sums(f.folds)
+	deviations := f.Mul(errors, joined(tasks, func(t *task) mpc.Vec { return t.overHeldRoot })).
+		Minus(f.Mul(means.Stretch(f.folds), joined(tasks, func(t *task) mpc.Vec { return t.heldRoot })))
+	f.Together(func() { means = f.Round(means, squaresBits-curveBits) }, func() {
+		shortened := f.Truncate(deviations, mpc.Fraction+squaresBits-deviationBits)
+		variances = f.Round(f.Reshare(f.Mul(shortened, shortened).Sums(f.folds)), 2*deviationBits-varianceBits)
+	})
+	return means, variances
 }

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"example.com/riata/federate/internal/job"
 	"example.com/riata/internal/mpc"
 	"example.com/riata/internal/parallel"
 )
@@ -20,6 +19,8 @@ type source struct {
 	// A wide table also keeps its rows, one after another, and each row's cell.
 	rows   mpc.Vec
 	cellOf []int
+	// extras holds the further columns by kind, in the order of rows.
+	extras [extraKinds]mpc.Vec
 }
 
 type pair struct{ j, k int }
@@ -36,7 +37,7 @@ func (p *plan) newSource() *source {
 	}
 	for j := range p.sharedWidth() {
 		keep(j, j)
-		for k := j + 1; k < p.sharedWidth() && !p.wide(); k++ {
+		for k := j + 1; k < p.sharedWidth() && !p.keepsRows(); k++ {
 			keep(j, k)
 		}
 		keep(j, p.ones())
@@ -88,15 +89,6 @@ func (f *fit) quantised(j int, outcome []float64, order []int32) []mpc.Word {
 		}
 	}
 	return out
-}
-
-// ownOutcome returns the outcome less its offset, at a site that has it.
-func (f *fit) ownOutcome() []float64 {
-	if d := f.site.Data; d != nil && len(d.Outcomes) > 0 {
-		columns := job.OwnColumns(d)
-		return columns[len(columns)-1]
-	}
-	return nil
 }
 
 // orderByCell returns the site's rows sorted by cell, at a party that deals rows.
@@ -200,7 +192,14 @@ func (f *fit) shareColumns() {
 	f.source.moments = f.Reshare(f.products(f.cells, func(j, k, from, to int) mpc.Word {
 		return f.Dot(columns[j].Slice(from, to), columns[k].Slice(from, to))
 	}))
-	if f.wide() {
+	for _, e := range f.extras() {
+		column := f.Input(e.holder, matched, f.withSkipped(e.values))
+		if sorted {
+			column = f.Permute(order, column)
+		}
+		f.source.extras[e.kind] = column.Slice(0, f.rows)
+	}
+	if f.keepsRows() {
 		f.keepRows(mpc.Concat(columns...), f.cells)
 	}
 }
@@ -219,7 +218,14 @@ func (f *fit) shareRows() {
 		})
 	}
 	f.source.moments = f.pool(len(f.cells)*len(f.source.pairs), moments)
-	if f.wide() {
+	for _, e := range f.extras() {
+		values := make([]mpc.Word, len(e.values))
+		for i, row := range f.orderByCell() {
+			values[i] = e.values[row]
+		}
+		f.source.extras[e.kind] = joined(f.sites, func(site int) mpc.Vec { return f.Input(site, total(f.siteCells[site]), values) })
+	}
+	if f.keepsRows() {
 		values := slices.Concat(columns...)
 		for _, site := range f.sites {
 			f.keepRows(f.Input(site, total(f.siteCells[site])*f.sharedWidth(), values), f.siteCells[site])

@@ -33,14 +33,17 @@ func (f *fit) tell(why mpc.Purpose, d detail, x mpc.Vec, places uint, ratio floa
 		if d == roughSummary {
 			values[i] = f.openRough(why, x.Row(i, 1), ratio)
 		}
-		values[i] = max(0, math.Ldexp(values[i], -int(places)))
+		values[i] = math.Ldexp(values[i], -int(places))
+		if why != openObjective || f.family().Squared {
+			values[i] = max(0, values[i])
+		}
 	}
 	return values
 }
 
 // openSummary tells the chooser as much as the sites have paid for.
 func (f *fit) openSummary(c choice, paths []*path, d detail, loss, objective mpc.Vec) summary {
-	square := f.outcome.unit * f.outcome.unit
+	square := f.lossUnit()
 	var s summary
 	if d != roughSummary {
 		both := f.tell(openObjective, d, f.Round(mpc.Concat(loss, objective), mpc.Fraction-curveBits), curveBits, 0)
@@ -97,7 +100,7 @@ func (f *fit) openCurve(p *path, d detail, values []float64, means, variances mp
 		}
 	}
 	c.Mean, c.SE = f.tell(openCurve, d, means, curveBits, f.errorRatio()), f.tell(openCurve, d, variances, varianceBits, varianceRatio)
-	square := f.outcome.unit * f.outcome.unit
+	square := f.lossUnit()
 	for i := range c.Mean {
 		c.Mean[i] *= square
 		c.SE[i] = math.Sqrt(c.SE[i]/float64(f.folds-1)) * square

@@ -32,16 +32,20 @@ const (
 	// A fold leaves at least this share of the rows for training.
 	minTrainingShare = 0.125
 	minTolerance     = 1e-8
+	// The bounds of a weight that is not 0, and of their sum.
+	minWeight, maxWeight, maxTotalWeight = 0x1p-20, 0x1p24, 0x1p32
+	// maxOffset holds where the loss is not squared.
+	maxOffset = 64.0
 )
 
 // support lists what the protocol can fit. Nothing falls back to the open one.
-var support = spec.Support{Name: "the private protocol", Settings: spec.Basics, Lacks: func(f *outcome.Family, o spec.Options) string {
+var support = spec.Support{Name: "the private protocol", Settings: slices.Concat(spec.Basics, []string{"weights", "event", "ties"}), Lacks: func(f *outcome.Family, o spec.Options) string {
 	switch {
-	case !f.Squared:
-		return "the " + string(o.Family) + " family; it fits squared loss only"
+	case !f.Squared && rowLosses[o.Family].at == nil:
+		return "the " + string(o.Family) + " family"
 	case !spec.IsLasso(o):
 		return "structures other than l1, the constrained form, rival estimators or the dasher solver"
-	case o.Score != riata.MSE && o.Score != riata.Deviance:
+	case o.Score != riata.Deviance && (o.Score != riata.MSE || !f.Squared):
 		return "the " + string(o.Score) + " score"
 	case o.Select != riata.Best && o.Select != riata.OneSE:
 		return "the " + string(o.Select) + " rule"
@@ -64,9 +68,9 @@ func checkSupport(s *study.Study) error {
 }
 
 // checkValues refuses a column that fixed point cannot hold.
-func checkValues(d *riata.Data) error {
-	if len(d.Outcomes) > 0 && d.Outcomes[0].IsText() {
-		return job.Refuse("its outcome %q holds text, and the private protocol fits numbers only", d.Outcomes[0].Name)
+func checkValues(d *riata.Data, o riata.Options) error {
+	if err := checkOutcome(d, o); err != nil {
+		return err
 	}
 	for j, values := range job.OwnColumns(d) {
 		if slices.ContainsFunc(values, func(v float64) bool { return math.Abs(v) > maxValue }) {

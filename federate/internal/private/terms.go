@@ -27,10 +27,14 @@ type terms struct {
 	commonAt, ownAt []int
 	// levels holds the place of each group's random level, if there are any.
 	levels []int
+	// columns is the same for any two models that use the same columns.
+	columns string
 }
 
+func (p *plan) hasIntercept() bool { return !p.options.NoIntercept && !p.family().Survival }
+
 func (p *plan) groupIntercepts() bool {
-	return !p.options.NoIntercept && len(p.groups) > 1 && p.options.GroupIntercepts != riata.None
+	return p.hasIntercept() && len(p.groups) > 1 && p.options.GroupIntercepts != riata.None
 }
 
 func (p *plan) freeIntercepts() bool {
@@ -48,7 +52,7 @@ func (p *plan) termsAt(tau float64) *terms {
 	for j, factor := range p.common {
 		add(true, term{common, j, factor})
 	}
-	add(!p.options.NoIntercept && !p.freeIntercepts(), term{common, p.ones(), 0})
+	add(p.hasIntercept() && !p.freeIntercepts(), term{common, p.ones(), 0})
 	for g := range p.groups {
 		for j, factor := range p.deviation {
 			add(!math.IsInf(tau, 1), term{g, j, tau * factor})
@@ -72,11 +76,24 @@ func (p *plan) index(list []term) *terms {
 		} else {
 			t.ownAt[one.group*p.width()+one.column] = i
 		}
-		if one.group != common && one.column == p.ones() && p.randomLevels() {
+		if p.isLevel(one) {
 			t.levels = append(t.levels, i)
 		}
 	}
+	t.columns = columnsOf(t)
 	return t
+}
+
+func (p *plan) isLevel(t term) bool {
+	return t.group != common && t.column == p.ones() && p.randomLevels()
+}
+
+// uses reports whether a column has a term. Every group has the same columns.
+func (t *terms) uses(column int) bool { return t.commonAt[column] >= 0 || t.ownAt[column] >= 0 }
+
+// perTerm gives each term the entry of its column.
+func (t *terms) perTerm(byColumn mpc.Vec) mpc.Vec {
+	return byColumn.Gather(len(t.list), func(i int) int { return t.list[i].column })
 }
 
 // place returns a term's place in list, or -1.
@@ -99,24 +116,16 @@ func (t *terms) totals(x mpc.Vec) mpc.Vec {
 }
 
 // collect is the transpose of totals: it adds each group's values to the terms that act on that group.
-func (t *terms) collect(byGroup, out mpc.Partial) {
-	for at := 0; at < len(byGroup); at += len(t.commonAt) {
-		for j, shared := range t.commonAt {
-			if shared >= 0 {
-				out[shared] = out[shared].Add(byGroup[at+j])
-			}
-			if own := t.ownAt[at+j]; own >= 0 {
-				out[own] = byGroup[at+j]
-			}
-		}
-	}
+func (t *terms) collect(byGroup mpc.Vec) mpc.Vec {
+	width := len(t.commonAt)
+	return mpc.Concat(columnSums(byGroup, width), byGroup).Gather(len(t.list), func(i int) int { return (t.list[i].group+1)*width + t.list[i].column })
 }
 
 // prices returns what multiplies lambda*|b| and lambda*b*b/2 in a term's penalty.
 func (p *plan) prices(t term, v *view) (lasso, ridge float64) {
 	price := t.factor
 	if t.group != common {
-		price *= spec.GroupWeight(p.options, p.groups[t.group].Name, float64(v.counts[t.group])/float64(v.rows))
+		price *= spec.GroupWeight(p.options, p.groups[t.group].Name, v.shares[t.group])
 	}
 	if t.column == p.ones() {
 		return price, 0

@@ -24,6 +24,9 @@ func (f *fit) settleTies(p *path, grid mpc.Vec) {
 			byMedian = append(byMedian, j)
 		}
 	}
+	if len(byMedian)+len(byMean) == 0 {
+		return
+	}
 	// knots holds 0 and then each group's total, for each of the columns.
 	knots := func(columns []int) mpc.Vec {
 		at := func(i int) int { return columns[i/(groups+1)] }
@@ -36,12 +39,12 @@ func (f *fit) settleTies(p *path, grid mpc.Vec) {
 	for columns := range slices.Chunk(byMedian, max(1, maxPairs/((groups+1)*(groups+1)))) {
 		centres = append(centres, f.medians(p, columns, knots(columns)))
 	}
-	shares := append([]int{0}, p.whole.counts...)
+	shares := append([]float64{0}, p.whole.shares...)
 	weighted := knots(byMean).TimesEach(func(i int) mpc.Word {
 		if byMean[i/(groups+1)] == f.ones() && f.randomLevels() {
 			return mpc.Fixed(1 / float64(groups))
 		}
-		return mpc.Fixed(float64(shares[i%(groups+1)]) / float64(f.rows))
+		return mpc.Fixed(shares[i%(groups+1)])
 	})
 	centres = append(centres, f.Round(weighted.Sums(groups+1), mpc.Fraction))
 

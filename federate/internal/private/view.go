@@ -1,7 +1,6 @@
 package private
 
 import (
-	"math"
 	"slices"
 
 	"example.com/riata/federate/internal/job"
@@ -29,22 +28,45 @@ type view struct {
 	gains mpc.Vec
 	// unfit marks the columns that would lose their precision or overflow.
 	unfit mpc.Vec
+	// sizes holds each column's mean square, in its frame's unit. It is set only on all rows, and only where a penalty needs it.
+	sizes mpc.Vec
+
+	// shares holds each group's part of the training weight, and repricing, if it is not empty, corrects their roots.
+	shares    []float64
+	repricing mpc.Vec
+	// training is the training rows' part of all the weight, and overTraining and overRoot invert it and its root.
+	// heldRoot and overHeldRoot are the root of the rest, and its inverse.
+	training, overTraining, overRoot, heldRoot, overHeldRoot mpc.Vec
+
+	// Under squared loss, metrics keeps those that have been found. Any other has a sample in place of the blocks.
+	metrics map[metricKey]*metric
+	sample
 }
 
 // views standardises the whole table and each fold, and refuses a column that fixed point cannot hold.
 func (f *fit) views() (whole *view, folds []*view, err error) {
 	f.report("standardising")
-	unfit := mpc.Zeros(f.features)
-	for fold := wholeTable; fold < f.folds; fold++ {
-		if err := f.failure(); err != nil {
-			return nil, nil, err
-		}
-		v := f.newView(fold)
-		folds, unfit = append(folds, v), unfit.Add(v.unfit)
+	entries := f.metricEntries()
+	if f.keepsRows() {
+		entries = f.rows * f.width()
 	}
-	flags := f.flags(openPrecision, f.IsNegative(unfit.Neg(), mpc.Small))
+	folds = make([]*view, f.folds+1)
+	for first, size := 0, max(1, slabEntries/(2*entries)); first < len(folds) && f.failure() == nil; first += size {
+		f.Each(min(size, len(folds)-first), func(k int) { folds[first+k] = f.newView(wholeTable + first + k) })
+	}
+	if err := f.failure(); err != nil {
+		return nil, nil, err
+	}
+	unfit := columnSums(joined(folds, func(v *view) mpc.Vec { return v.unfit }), f.width()).Slice(0, f.features)
+	if len(folds) > 1 {
+		unfit = f.IsNegative(unfit.Neg(), mpc.Small)
+	}
+	flags := f.flags(openPrecision, unfit)
 	if j := slices.Index(flags, true); j >= 0 {
 		return nil, nil, f.refuseColumn(j)
+	}
+	if f.weighted() && f.breaks(joined(folds, func(v *view) mpc.Vec { return v.training.Sub(f.Fill(1, minTrainingShare)) })) {
+		return nil, nil, job.Refuse("a fold holds out so much of the weight that the private protocol has too little to train on")
 	}
 	return folds[0], folds[1:], nil
 }
@@ -83,7 +105,7 @@ func (p *plan) sets(fold int) [][]int {
 
 func (f *fit) newView(fold int) *view {
 	sets, groups, width := f.sets(fold), len(f.groups), f.width()
-	v := &view{counts: make([]int, groups)}
+	v := &view{counts: make([]int, groups), metrics: map[metricKey]*metric{}}
 	moments := mpc.Zeros(len(sets) * len(f.source.pairs))
 	for k, set := range sets {
 		sum := moments.Row(k, len(f.source.pairs))
@@ -105,25 +127,48 @@ func (f *fit) newView(fold int) *view {
 	observed := marginal(func(j int) (int, int) { return f.observed(j), f.ones() })
 	training := func(x mpc.Vec) mpc.Vec { return columnSums(x.Slice(0, groups*width), width) }
 
-	means := f.means(training(sums), training(observed), v.rows)
+	var variation mpc.Vec
+	f.Together(func() { f.divideWeight(v, sets[:groups]) }, func() {
+		if f.weighted() {
+			v.means, variation = f.weighedMoments(sets[:groups])
+		} else {
+			v.means = f.means(training(sums), training(observed), v.rows)
+		}
+	})
 	// These are exact for the centred, filled-in integers, so "does not vary" is an exact test.
-	tiled := means.Tile(len(sets))
+	tiled := v.means.Tile(len(sets))
 	centredSums := sums.Sub(f.Mask(tiled, observed))
 	centredSquares := squares.Sub(f.Mask(tiled, sums.Add(centredSums)))
-	inGroups := centredSums.Slice(0, groups*width)
-	v.varies = f.IsNegative(f.Mask(inGroups, inGroups).Sub(
-		centredSquares.Slice(0, groups*width).TimesEach(func(i int) mpc.Word { return mpc.Int(v.counts[i/width]) })), mpc.Exact)
-
-	size, unevenness := columnSums(centredSquares, width), training(squares)
-	if f.options.NoIntercept {
-		size = size.Add(f.Mask(means, means).Times(mpc.Int(f.rows)))
-	} else {
-		unevenness = f.Reshare(f.Mul(training(observed), unevenness).Plus(f.Mul(training(sums), training(sums).Neg())))
+	if !f.weighted() {
+		variation = training(centredSquares)
 	}
-	v.gains, v.unfit = f.gains(v.rows, training(centredSquares), size, f.IsNegative(unevenness.Neg(), mpc.Exact))
-	v.means = means
-	blocks := f.blocks(sets, moments, f.centring(means), v.gains)
-	v.groups, v.heldOut = blocks[:groups], blocks[groups:]
+	f.Together(func() {
+		inGroups := centredSums.Slice(0, groups*width)
+		v.varies = f.IsNegative(f.Mask(inGroups, inGroups).Sub(
+			centredSquares.Slice(0, groups*width).TimesEach(func(i int) mpc.Word { return mpc.Int(v.counts[i/width]) })), mpc.Exact)
+	}, func() {
+		f.findGains(v, variation, func() (size, live mpc.Vec) {
+			size, unevenness := columnSums(centredSquares, width), training(squares)
+			if f.options.NoIntercept {
+				size = size.Add(f.Mask(v.means, v.means).Times(mpc.Int(f.rows)))
+			} else {
+				unevenness = f.Reshare(f.Mul(training(observed), unevenness).Plus(f.Mul(training(sums), training(sums).Neg())))
+			}
+			return size, f.IsNegative(unevenness.Neg(), mpc.Exact)
+		})
+	})
+	if f.family().Squared {
+		blocks := f.blocks(sets, moments, f.centring(v.means), v.gains)
+		v.groups, v.heldOut = blocks[:groups], blocks[groups:]
+	} else {
+		v.sample = f.newSample(v, fold)
+	}
+	if fold == wholeTable && (f.options.Ridge > 0 || f.options.NoStandardize) {
+		v.sizes = f.Truncate(variation.Partial(), mpc.Fraction)
+		if f.options.NoIntercept {
+			v.sizes = v.sizes.Add(f.Truncate(f.Mul(v.means, v.means).Times(mpc.Int(f.rows)), mpc.Fraction))
+		}
+	}
 	return v
 }
 
@@ -135,27 +180,30 @@ func (f *fit) means(sums, observed mpc.Vec, rows int) mpc.Vec {
 	return f.Truncate(sums.Times(mpc.Nearest(0x1p64/float64(rows))).Partial(), 64)
 }
 
-// gains returns the factors that give each live feature a mean square of 1 on the training rows.
-// variation and size are the column's sums of squares on those rows and on all rows.
-func (f *fit) gains(rows int, variation, size, live mpc.Vec) (gains, unfit mpc.Vec) {
-	var margins mpc.Vec
-	plain := math.Sqrt(float64(f.rows) / float64(rows))
-	gains = f.Constant(f.width(), func(int) mpc.Word { return mpc.Nearest(plain * (1 << gainBits)) })
-	whole := f.Ones(f.width()).Times(mpc.Power(2 * mpc.Fraction))
-	if f.options.NoStandardize {
-		margins = whole.Times(mpc.Power(spreadBits - 3)).Sub(size)
-	} else {
-		const floorBits = spreadBits + 4
-		floor := f.Ones(f.width()).Times(mpc.Power(2*mpc.Fraction - floorBits))
-		margins = mpc.Concat(variation.Times(mpc.Power(spreadBits)).Sub(size), variation.Sub(floor))
-		root := f.InvSqrt(f.Truncate(variation.Partial(), mpc.Fraction), -floorBits/2, 1, mpc.Full)
-		gains.Set(f.Round(root.Slice(0, f.features), mpc.Fraction-gainBits))
-	}
-	margins = f.Mask(live.Tile(margins.Len()/f.width()), margins)
+// findGains finds the factors that give each live feature a mean square of 1 on the training rows. variation is the
+// column's sum of squares on those rows. extent returns that on all rows, and whether the column varies.
+func (f *fit) findGains(v *view, variation mpc.Vec, extent func() (size, live mpc.Vec)) {
+	const floorBits = spreadBits + 4
+	roots := v.overRoot.Tile(f.width())
+	var live mpc.Vec
+	f.Together(func() {
+		if !f.options.NoStandardize {
+			roots.Set(f.InvSqrt(f.Truncate(variation.Partial(), mpc.Fraction), -floorBits/2, 6, mpc.Full).Slice(0, f.features))
+		}
+		v.gains = f.Round(roots, mpc.Fraction-gainBits)
+	}, func() {
+		var size mpc.Vec
+		size, live = extent()
+		margins := f.Ones(f.width()).Times(mpc.Power(2*mpc.Fraction + spreadBits - 3)).Sub(size)
+		if !f.options.NoStandardize {
+			floor := f.Ones(f.width()).Times(mpc.Power(2*mpc.Fraction - floorBits))
+			margins = mpc.Concat(variation.Times(mpc.Power(spreadBits)).Sub(size), variation.Sub(floor))
+		}
+		margins = f.Mask(live.Tile(margins.Len()/f.width()), margins)
+		v.unfit = f.AnyNegative(transposed(margins, margins.Len()/f.width(), f.width()), margins.Len()/f.width())
+	})
 	// A column that is about to be refused must not overflow first.
-	unfit = f.AnyNegative(transposed(margins, margins.Len()/f.width(), f.width()), margins.Len()/f.width())
-	gains.Set(f.Mask(live.Sub(unfit).Slice(0, f.features), gains.Slice(0, f.features)))
-	return gains, unfit
+	v.gains.Set(f.Mask(live.Sub(v.unfit).Slice(0, f.features), v.gains.Slice(0, f.features)))
 }
 
 // columnSums adds up the rows of a matrix.

@@ -299,7 +299,7 @@ func TestEveryDisclosureIsDocumented(t *testing.T) {
 		t.Fatal(err)
 	}
 	const helper = 2
-	toHelper := []mpc.Purpose{openPlan, openPrecision, openPass, openLimit, openSteps, openShuffled}
+	toHelper := []mpc.Purpose{openPlan, openWeights, openPrecision, openPass, openLimit, openSteps, openShuffled}
 	for why, parties := range (audience{everyone: []int{0, 1, helper}, sites: []int{0, 1}, rowSplit: true}).disclosures() {
 		if !bytes.Contains(page, []byte("\n| "+why+" |")) {
 			t.Errorf("%q has no row", why)

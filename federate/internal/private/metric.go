@@ -1,0 +1,328 @@
+package private
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"example.com/riata/internal/mpc"
+)
+
+// A scale multiplies each column by about the inverse root of its curvature times a stiffness. Roots and their inverses
+// have rootBits places, and are 0 for a column with no term.
+type scale struct{ roots, inverses mpc.Vec }
+
+// A metric is what the iteration needs of a loss's curvature. With R the scale and s a group's weight, the group's
+// resolvent is N = I - (I + R H R / s)^-1, with matrixBits places.
+type metric struct {
+	scale
+	// overWeights is R / s, by group and column.
+	overWeights mpc.Vec
+	resolvents  []block
+}
+
+// With so few places, products can be shortened.
+const rootBits, matrixBits = 24, 34
+
+// The iteration is quickest where its stiffness is about the cube root of lambda's share of the largest. A stiffness is
+// 1, 2 or 4, over 2^stiffnessBits, and doubles at each of stiffnessEdges.
+const stiffnessBits = 3
+
+var stiffnessEdges = []int{181, 23}
+
+// bandOf returns the number of edges that a lambda is below, given its share of the first of its path.
+func bandOf(share float64) (band int) {
+	for _, edge := range stiffnessEdges {
+		if share*float64(edge) < 1 {
+			band++
+		}
+	}
+	return band
+}
+
+// stiffnesses returns that of each lambda, given the largest.
+func (f *fit) stiffnesses(values, largest mpc.Vec) mpc.Vec {
+	edges := len(stiffnessEdges)
+	raised := values.Stretch(edges).TimesEach(func(i int) mpc.Word { return mpc.Int(stiffnessEdges[i%edges]) })
+	above := f.IsNegative(largest.Tile(raised.Len()).Sub(raised), mpc.Exact)
+	return above.TimesEach(func(i int) mpc.Word { return mpc.Int(1 << (i % edges)) }).Sums(edges).Add(f.Ones(values.Len()))
+}
+
+// A staircase is a secret value's place among public edges, from which any function of that place follows with no round.
+type staircase struct {
+	below mpc.Vec
+	ones  mpc.Vec
+	edges int
+}
+
+// climb compares each element of x with edge(0) < edge(1) < ... < edge(edges-1).
+func (s *session) climb(x mpc.Vec, edges int, edge func(k int) float64) staircase {
+	steps := s.Constant(edges, func(k int) mpc.Word { return mpc.Fixed(edge(k)) })
+	return staircase{s.IsNegative(x.Stretch(edges).Sub(steps.Tile(x.Len())), mpc.Exact), s.Ones(x.Len()), edges}
+}
+
+// value returns of(k) for each element that has reached k edges.
+func (s staircase) value(of func(k int) mpc.Word) mpc.Vec {
+	drops := make([]mpc.Word, s.edges)
+	for k := range drops {
+		drops[k] = of(k).Sub(of(k + 1))
+	}
+	values := s.below.TimesEach(func(i int) mpc.Word { return drops[i%s.edges] }).Sums(s.edges)
+	values.AddTimes(s.ones, of(s.edges))
+	return values
+}
+
+// newScale rounds each column's curvature times the stiffness to a power of two, from 2^flattest to 2^steepest.
+func (f *fit) newScale(t *terms, hessian []block, stiffness mpc.Vec) scale {
+	const flattest, steepest = -16, 24
+	curvature := f.Mask(columnSums(f.diagonal(hessian), f.width()), stiffness.Tile(f.width()))
+	stairs := f.climb(curvature, steepest-flattest, func(k int) float64 { return math.Ldexp(math.Sqrt2, flattest+k+stiffnessBits) })
+	power := func(sign int) mpc.Vec {
+		roots := stairs.value(func(k int) mpc.Word { return mpc.Nearest(math.Sqrt(math.Ldexp(1, 2*rootBits+sign*(flattest+k)))) })
+		return roots.TimesEach(func(j int) mpc.Word {
+			if t.uses(j) {
+				return mpc.Int(1)
+			}
+			return mpc.Word{}
+		})
+	}
+	return scale{power(-1), power(1)}
+}
+
+// slabEntries is about how many entries of matrices are worked on at a time.
+const slabEntries = 1 << 21
+
+// measure gives each task the metric of its leader, from the curvature that hessian returns for that. Under squared
+// loss a leader may have its metric already.
+func (f *fit) measure(tasks, leaders []*task, leaderOf func(*task) int, hessian func(*task) []block) {
+	entries := 2 * f.metricEntries()
+	if !f.family().Squared {
+		entries += f.rows * f.width()
+	}
+	for first, size := 0, max(1, slabEntries/entries); first < len(leaders); first += size {
+		led := slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return leaderOf(t)/size != first/size })
+		f.measureSlab(led, leaders[first:min(first+size, len(leaders))], func(t *task) int { return leaderOf(t) - first }, hessian)
+	}
+}
+
+func (f *fit) measureSlab(tasks, leaders []*task, leaderOf func(*task) int, hessian func(*task) []block) {
+	metrics, hessians := make([]*metric, len(leaders)), make([][]block, len(leaders))
+	f.Each(len(leaders), func(k int) {
+		metrics[k] = leaders[k].metric
+		if metrics[k] == nil || !f.family().Squared {
+			hessians[k] = hessian(leaders[k])
+			metrics[k] = &metric{scale: f.newScale(leaders[k].terms, hessians[k], leaders[k].lambda.stiffness)}
+		}
+	})
+	f.Together(func() { f.adopt(tasks, func(t *task) scale { return metrics[leaderOf(t)].scale }) }, func() {
+		f.Each(len(leaders), func(k int) {
+			if hessians[k] != nil {
+				f.resolve(metrics[k], hessians[k])
+			}
+		})
+	})
+	for _, t := range tasks {
+		t.metric = metrics[leaderOf(t)]
+	}
+}
+
+// leadersBy returns the first task with each key, and each task's place among those.
+func leadersBy[K comparable](tasks []*task, key func(*task) K) (leaders []*task, leaderOf func(*task) int) {
+	places := map[K]int{}
+	for _, t := range tasks {
+		if _, led := places[key(t)]; !led {
+			places[key(t)], leaders = len(leaders), append(leaders, t)
+		}
+	}
+	return leaders, func(t *task) int { return places[key(t)] }
+}
+
+// A metricKey names a metric of squared loss, which serves every tau and every lambda of a band.
+type metricKey struct {
+	view    *view
+	band    int
+	columns string
+}
+
+// shareMetrics gives tasks under squared loss their metrics, which are kept for later tasks.
+func (f *fit) shareMetrics(tasks []*task) {
+	key := func(t *task) metricKey { return metricKey{t.view, t.lambda.bands[0], t.columns} }
+	leaders, leaderOf := leadersBy(tasks, key)
+	for _, t := range leaders {
+		t.metric = t.view.metrics[key(t)]
+	}
+	f.measure(tasks, leaders, leaderOf, func(t *task) []block { return t.groups })
+	for _, t := range leaders {
+		t.view.metrics[key(t)] = t.metric
+	}
+}
+
+// remeasure gives tasks of any other loss the metrics at their coefficients. With fresh set, those of one problem have the same.
+func (f *fit) remeasure(tasks []*task, fresh bool) error {
+	leaders, leaderOf := leadersBy(tasks, func(t *task) any { return t.owner(fresh) })
+	if err := f.spend(float64(len(leaders)) * f.metricBytes()); err != nil {
+		return err
+	}
+	f.measure(tasks, leaders, leaderOf, f.hessian)
+	return nil
+}
+
+// owner returns what tells a task's coefficients from others': its problem, if they are still those that it started from.
+func (t *task) owner(fresh bool) any {
+	if fresh {
+		return t.problem
+	}
+	return t
+}
+
+// resolve finds a metric's resolvents. A group with fewer rows than columns inverts the smaller matrix, by Woodbury's
+// identity: with Y = Z R, N = Y' (I + Y Y' / s)^-1 Y / s.
+func (f *fit) resolve(m *metric, hessian []block) {
+	width, weights := f.width(), f.groupWeights()
+	over := func(g int) float64 { return math.Ldexp(1, int(f.weightBits())) / float64(weights[g]) }
+	var outer mpc.Vec
+	f.Together(func() {
+		m.overWeights = f.Scale(m.roots.Times(mpc.Power(mpc.Fraction-rootBits)).Tile(len(weights)), func(i int) float64 { return over(i / width) })
+	}, func() {
+		if slices.ContainsFunc(hessian, func(b block) bool { return !b.wide }) {
+			outer = f.Reshare(f.Mul(lower(m.roots.Stretch(width), width), lower(m.roots.Tile(width), width)))
+		}
+	})
+	m.resolvents = make([]block, len(hessian))
+	var sums mpc.Partial
+	sizes, lengths := make([]int, len(hessian)), make([]int, len(hessian))
+	for g, b := range hessian {
+		sizes[g] = b.rows.Len() / width
+		if b.wide {
+			sums, lengths[g] = append(sums, f.Mul(b.rows, m.roots.Times(mpc.Power(rootBits)).Tile(sizes[g]))...), b.rows.Len()
+		} else {
+			sums, lengths[g] = append(sums, f.Mul(lower(b.rows, width), outer)...), triangle(width)
+		}
+	}
+	scaled := pieces(f.Truncate(sums, mpc.Fraction+2*rootBits-matrixBits), lengths)
+	squares := slices.Clone(scaled)
+	f.forWide(hessian, squares, func(g int) mpc.Partial { return f.lowerProduct(scaled[g], scaled[g], sizes[g]) })
+
+	// The scale leaves each column a curvature of at most sqrt(2) over the least stiffness, and the trace bounds the spectrum.
+	bound := float64(width) * math.Sqrt2 * (1 << stiffnessBits)
+	inverses := f.invert(squares, sizes, over, bound, anyWide(hessian))
+	columns := make([]mpc.Vec, len(hessian))
+	f.forWide(hessian, columns, func(g int) mpc.Partial {
+		return f.product(transposed(scaled[g], sizes[g], width), inverses[g], sizes[g])
+	})
+	f.forWide(hessian, columns, func(g int) mpc.Partial {
+		return columns[g].Partial().Times(mpc.Nearest(math.Ldexp(over(g), matrixBits)))
+	})
+	for g, b := range hessian {
+		m.resolvents[g] = block{rows: scaled[g], columns: columns[g], wide: true}
+		if !b.wide {
+			m.resolvents[g] = block{rows: symmetric(f.identity(width, 1), width).Sub(inverses[g])}
+		}
+	}
+}
+
+// forWide replaces the entry of each wide block by a product of matrices.
+func (f *fit) forWide(blocks []block, entries []mpc.Vec, product func(g int) mpc.Partial) {
+	var sums mpc.Partial
+	lengths := make([]int, len(blocks))
+	for g, b := range blocks {
+		if b.wide {
+			own := product(g)
+			sums, lengths[g] = append(sums, own...), len(own)
+		}
+	}
+	if len(sums) == 0 {
+		return
+	}
+	for g, piece := range pieces(f.Shorten(sums, matrixBits), lengths) {
+		if blocks[g].wide {
+			entries[g] = piece
+		}
+	}
+}
+
+// identity returns the lower triangle of a multiple of the identity.
+func (f *fit) identity(size int, multiple float64) mpc.Vec {
+	out, entry := mpc.Zeros(triangle(size)), f.Ones(1).Times(mpc.Nearest(math.Ldexp(multiple, matrixBits)))
+	for j := range size {
+		out.Row(triangle(j+1)-1, 1).Set(entry)
+	}
+	return out
+}
+
+// A refinement is a step of the inverse: P becomes gain * P (shift - P).
+type refinement struct{ gain, shift float64 }
+
+// gainPlaces is the number of binary places in a refinement's gain.
+const gainPlaces = 6
+
+// refinements returns the steps that take a spectrum from [least, 1] to [1 - within, 1]. Each is Newton's step for the
+// inverse, scaled as by Pan and Schreiber (1991) to multiply the least eigenvalue by nearly 4.
+func refinements(least, within float64) (steps []refinement) {
+	for 1-least > within {
+		gain := math.Floor(4/((1+least)*(1+least))*(1<<gainPlaces)) / (1 << gainPlaces)
+		shift := 2 / math.Sqrt(gain)
+		steps, least = append(steps, refinement{gain, shift}), gain*least*(shift-least)
+	}
+	return steps
+}
+
+// invert returns each (I + over(k) A)^-1 whole, given the lower triangles of matrices A whose eigenvalues are from 0 to
+// bound. It keeps P = the matrix times X, both scaled to at most 1, and takes a round for each factor of 4 in the
+// condition number. Woodbury's identity needs it fine: right even for the largest eigenvalue.
+func (f *fit) invert(triangles []mpc.Vec, sizes []int, over func(k int) float64, bound float64, fine bool) []mpc.Vec {
+	top, within := 1.0, 1e-4
+	lengths := make([]int, len(sizes))
+	for k, size := range sizes {
+		top, lengths[k] = max(top, 1+over(k)*bound), triangle(size)
+	}
+	if fine {
+		within /= top
+	}
+	var sums mpc.Partial
+	for k, a := range triangles {
+		own := a.Partial().Times(mpc.Nearest(math.Ldexp(over(k)/top, matrixBits)))
+		sums = append(sums, own.PlusTimes(f.identity(sizes[k], 1), mpc.Nearest(math.Ldexp(1/top, matrixBits)))...)
+	}
+	p, x, factor := pieces(f.Shorten(sums, matrixBits), lengths), make([]mpc.Vec, len(sizes)), 1/top
+	steps := refinements(1/top, within)
+	for step, r := range steps {
+		var nextP, nextX mpc.Partial
+		for k, size := range sizes {
+			rest := f.identity(size, r.shift).Sub(p[k])
+			whole := symmetric(rest, size)
+			if step+1 < len(steps) {
+				nextP = append(nextP, f.lowerProduct(symmetric(p[k], size), whole, size).Times(mpc.Nearest(r.gain*(1<<gainPlaces)))...)
+			}
+			if step == 0 {
+				x[k] = rest
+			} else {
+				nextX = append(nextX, f.lowerProduct(symmetric(x[k], size), whole, size)...)
+			}
+		}
+		f.Together(func() {
+			if len(nextP) > 0 {
+				p = pieces(f.Shorten(nextP, matrixBits+gainPlaces), lengths)
+			}
+		}, func() {
+			if len(nextX) > 0 {
+				x = pieces(f.Shorten(nextX, matrixBits), lengths)
+			}
+		})
+		factor *= r.gain
+	}
+	x = pieces(f.Shorten(mpc.Concat(x...).Partial().Times(mpc.Nearest(math.Ldexp(factor, matrixBits))), matrixBits), lengths)
+	for k, size := range sizes {
+		x[k] = symmetric(x[k], size)
+	}
+	return x
+}
+
+// columnsOf names the set of columns that have a term.
+func columnsOf(t *terms) string {
+	used := make([]bool, len(t.commonAt))
+	for j := range used {
+		used[j] = t.uses(j)
+	}
+	return fmt.Sprint(used)
+}

@@ -1,0 +1,232 @@
+package private
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"example.com/riata/federate/internal/job"
+	"example.com/riata/internal/mpc"
+)
+
+// This file is the one solver, for every family. A step takes the exact gradient at each task's coefficients, tests
+// the certificate with it, and then iterates on a quadratic model about that point. Under squared loss the model is the
+// loss itself, and otherwise this is proximal Newton (Lee, Sun and Saunders 2014). Only the gradient must be accurate:
+// an error in the model's curvature slows a task, but does not move its solution.
+
+// lambdas holds values of lambda as they weigh the l1 term and the squared term, in the outcome's unit.
+type lambdas struct {
+	lasso, ridge mpc.Vec
+	// stiffness is the metric's that suits each. Those of one band, which is public, have about the same.
+	stiffness mpc.Vec
+	bands     []int
+}
+
+func (l lambdas) slice(from, to int) lambdas {
+	return lambdas{l.lasso.Slice(from, to), l.ridge.Slice(from, to), l.stiffness.Slice(from, to), l.bands[from:to]}
+}
+
+func (l lambdas) then(more lambdas) lambdas {
+	return lambdas{
+		mpc.Concat(l.lasso, more.lasso), mpc.Concat(l.ridge, more.ridge), mpc.Concat(l.stiffness, more.stiffness), slices.Concat(l.bands, more.bands),
+	}
+}
+
+// A task is one problem at one lambda. Its vectors have an entry for each term, unless they are by group and column.
+type task struct {
+	*problem
+	lambda    lambdas
+	tolerance float64
+	// x holds the coefficients. warm says that they start from the solution at a lambda nearby.
+	x    mpc.Vec
+	warm bool
+	// threshold and ridge are the penalty's weights, and slack is how far a gradient may miss its condition.
+	threshold, ridge, slack mpc.Vec
+	// slopes is the loss's gradient at x, by group and column. pull is that of the squared penalties.
+	slopes, pull mpc.Vec
+	// fitted is what the rows say at x, where the loss is not squared.
+	fitted evaluation
+	// accepted is the last point that did not raise the objective, and acceptedValue the objective there.
+	accepted, acceptedValue mpc.Vec
+	splitting
+	iterations int
+}
+
+func (f *fit) newTask(p *problem, l lambdas, start mpc.Vec) *task {
+	return &task{problem: p, lambda: l, tolerance: f.options.Tolerance, x: start}
+}
+
+// joined lays a vector of each item end to end, so that one call serves them all.
+func joined[T any](items []T, vector func(T) mpc.Vec) mpc.Vec {
+	parts := make([]mpc.Vec, len(items))
+	for k, item := range items {
+		parts[k] = vector(item)
+	}
+	return mpc.Concat(parts...)
+}
+
+// byTerm undoes joined, for vectors with an entry for each term.
+func byTerm(tasks []*task, x mpc.Vec, keep func(t *task, own mpc.Vec)) {
+	at := 0
+	for _, t := range tasks {
+		keep(t, x.Slice(at, at+len(t.list)))
+		at += len(t.list)
+	}
+}
+
+// resolution is added to every slack: no gradient can be trusted to be finer.
+func (p *plan) resolution() float64 {
+	if p.family().Squared {
+		return 0x1p-40
+	}
+	return 0x1p-29
+}
+
+// price gives the tasks their penalties, and holds at 0 the terms that they may not use.
+func (f *fit) price(tasks []*task) {
+	times := func(lambda func(*task) mpc.Vec, weights func(*task) mpc.Vec) mpc.Vec {
+		return f.Product(joined(tasks, func(t *task) mpc.Vec { return lambda(t).Stretch(len(t.list)) }), joined(tasks, weights))
+	}
+	lasso := func(t *task) mpc.Vec { return t.lambda.lasso }
+	f.Together(func() {
+		byTerm(tasks, times(lasso, func(t *task) mpc.Vec { return t.lassoWeights }), func(t *task, own mpc.Vec) { t.threshold = own })
+	}, func() {
+		var shares []float64
+		for _, t := range tasks {
+			shares = append(shares, slices.Repeat([]float64{t.tolerance / 2}, len(t.list))...)
+		}
+		slack := f.Scale(times(lasso, func(t *task) mpc.Vec { return t.slackWeights }), func(i int) float64 { return shares[i] })
+		byTerm(tasks, slack.Add(f.Fill(slack.Len(), f.resolution())), func(t *task, own mpc.Vec) { t.slack = own })
+	}, func() {
+		if f.options.Ridge > 0 {
+			ridge := times(func(t *task) mpc.Vec { return t.lambda.ridge }, func(t *task) mpc.Vec { return t.ridgeWeights })
+			byTerm(tasks, ridge, func(t *task, own mpc.Vec) { t.ridge = own })
+		}
+	}, func() {
+		start := f.Mask(joined(tasks, func(t *task) mpc.Vec { return t.usable }), joined(tasks, func(t *task) mpc.Vec { return t.x }))
+		byTerm(tasks, start, func(t *task, own mpc.Vec) { t.x = own })
+	})
+}
+
+// differentiate sets each task's slopes and pull at its coefficients. With fresh set, those of one problem have the same.
+func (f *fit) differentiate(tasks []*task, fresh bool) {
+	f.Together(func() {
+		if f.family().Squared {
+			f.slopesOfSquares(tasks)
+		} else {
+			f.evaluate(tasks, fresh)
+		}
+	}, func() {
+		var sums mpc.Partial
+		for _, t := range tasks {
+			own := make(mpc.Partial, len(t.list))
+			if f.options.Ridge > 0 {
+				own = f.Mul(t.ridge, t.x)
+			}
+			for g, slope := range f.levelGradient(t.problem, t.x) {
+				own[t.levels[g]] = slope
+			}
+			sums = append(sums, own...)
+		}
+		pulls := mpc.Zeros(len(sums))
+		if at := f.dampedAmong(tasks); len(at) > 0 {
+			chosen := make(mpc.Partial, len(at))
+			for k, i := range at {
+				chosen[k] = sums[i]
+			}
+			addAt(pulls, at, f.Truncate(chosen, mpc.Fraction))
+		}
+		byTerm(tasks, pulls, func(t *task, own mpc.Vec) { t.pull = own })
+	})
+}
+
+// nextCheckpoint spaces the steps by a fixed rule, more widely as a fit goes on. Where a gradient takes a pass over
+// the rows, it costs as much as dozens of iterations.
+func (p *plan) nextCheckpoint(iteration int) int {
+	switch {
+	case !p.family().Squared:
+		return iteration + min(64, max(16, iteration/2))
+	case iteration == 0:
+		return 24
+	}
+	return iteration + max(12, iteration/4)
+}
+
+// remeasures reports whether a step takes the loss's curvature afresh. That costs several gradients, and matters
+// less once the coefficients have settled. calm counts the steps since the start, or since one overshot.
+func remeasures(calm int, warm bool) bool {
+	if warm {
+		return calm%3 == 0
+	}
+	return calm < 4 || calm%3 == 0
+}
+
+// maxNewtonSteps is far more than a loss with a finite optimum needs.
+const maxNewtonSteps = 60
+
+var errUnbounded = job.Refuse("the fit did not settle in %d Newton steps, as happens where an unpenalised term separates the outcomes; "+
+	"penalise that term, or raise lambda or the tolerance", maxNewtonSteps)
+
+func errUnconverged(iterations int) error {
+	return job.Refuse("the fit did not converge in %d iterations; allow more, or raise lambda or the tolerance", iterations)
+}
+
+// converge gives each task a certified solution. The tasks of one set pass together, and then leave.
+func (f *fit) converge(sets ...[]*task) error {
+	left, err := f.solveWithin(sets, f.options.MaxIterations)
+	if err == nil && left > 0 {
+		err = errUnconverged(f.options.MaxIterations)
+	}
+	return err
+}
+
+// solveWithin returns the number of sets that have not passed after so many iterations.
+func (f *fit) solveWithin(sets [][]*task, most int) (left int, err error) {
+	tasks, squared := slices.Concat(sets...), f.family().Squared
+	f.price(tasks)
+	if squared {
+		f.Together(func() { f.differentiate(tasks, true) }, func() { f.shareMetrics(tasks) })
+	}
+	var course descent
+	for step, done := 0, 0; ; step++ {
+		if step > 0 || !squared {
+			sets, err = f.examine(sets, &course, done)
+			tasks = slices.Concat(sets...)
+		}
+		if err = cmp.Or(f.failure(), err); err != nil || len(sets) == 0 || done >= most {
+			return len(sets), err
+		}
+		if step == maxNewtonSteps && !squared {
+			return 0, errUnbounded
+		}
+		if !squared && remeasures(course.calm, tasks[0].warm && course.retreats == 0) {
+			if err := f.remeasure(tasks, step == 0); err != nil {
+				return 0, err
+			}
+		}
+		next := min(f.nextCheckpoint(done), most)
+		if err := f.spend(f.stepBytes(tasks, next-done)); err != nil {
+			return 0, err
+		}
+		f.iterate(tasks, next-done)
+		done = next
+		course.calm++
+	}
+}
+
+// foldTolerance is that of a fit whose only use is its held-out score. The objective's error is about the square of
+// the gradient's, and a score moves little more.
+func (p *plan) foldTolerance() float64 {
+	return max(p.options.Tolerance, math.Sqrt(p.options.Tolerance)/4)
+}
+
+// addAt adds each element of y to that of x at the place listed.
+func addAt(x mpc.Vec, places []int, y mpc.Vec) {
+	for k, i := range places {
+		x.Row(i, 1).SetSum(x.Row(i, 1), y.Row(k, 1))
+	}
+}
+
+func at(x mpc.Vec, places []int) mpc.Vec {
+	return x.Gather(len(places), func(k int) int { return places[k] })
+}
