@@ -1,6 +1,9 @@
 package design
 
 import (
+	"math"
+	"slices"
+
 	"example.com/riata/internal/kernel"
 	"example.com/riata/internal/parallel"
 )
@@ -29,8 +32,11 @@ type Query struct {
 	Factor float64
 	Visit  Visitor
 
-	sums   [][Lanes]float64 // of Resid, by group
-	strips []strip          // by worker
+	sums [][Lanes]float64 // of Resid, by group
+	sum  [Lanes]float64
+	// pooled says that no group's gradient can be reported, so that short groups need not be read apart.
+	pooled bool
+	strips []strip // by worker
 }
 
 // A strip is a few of a query's columns, which are read group by group.
@@ -78,7 +84,9 @@ func Screen(team *parallel.Team, queries ...*Query) {
 			}
 			for g := range d.Groups() {
 				for _, q := range queries {
-					q.strips[worker].scanGroup(task, g)
+					if !q.pooled {
+						q.strips[worker].scanGroup(task, g)
+					}
 				}
 			}
 			for _, q := range queries {
@@ -93,10 +101,15 @@ func Screen(team *parallel.Team, queries ...*Query) {
 
 func (q *Query) prepare(workers int) {
 	d := q.X
-	q.sums = q.sums[:0]
+	const shortGroup = 256 // rows; set by timing
+	q.sums, q.sum = q.sums[:0], [Lanes]float64{}
+	q.pooled = !d.sparse && d.Rows < shortGroup*d.Groups() && !slices.ContainsFunc(q.Limits.Group, func(w float64) bool { return !math.IsInf(w, 1) })
 	for g := range d.Groups() {
 		lo, hi := d.Span(g)
 		q.sums = append(q.sums, sumLanes(q.Resid[lo*Lanes:hi*Lanes]))
+		for l, sum := range q.sums[g] {
+			q.sum[l] += sum
+		}
 	}
 	width, held := min(d.stripWidth(), d.Features), 1
 	if d.sparse {
@@ -111,13 +124,7 @@ func (q *Query) prepare(workers int) {
 }
 
 func (q *Query) visitOnes(task int) {
-	var total [Lanes]float64
-	for g := range q.sums {
-		for l, sum := range q.sums[g] {
-			total[l] += sum
-		}
-	}
-	q.Visit(task, All, q.X.Features, &total)
+	q.Visit(task, All, q.X.Features, &q.sum)
 	for g := range q.sums {
 		q.Visit(task, g, q.X.Features, &q.sums[g])
 	}
@@ -152,7 +159,12 @@ func (t *strip) scanGroup(task, g int) {
 }
 
 func (t *strip) scanCommon(task int) {
-	kernel.LanePeaks(t.total, t.X.shifts[t.from:t.to], new([Lanes]float64), t.raw[:len(t.total)], t.peaks)
+	var uncentred [Lanes]float64
+	if t.pooled {
+		kernel.LaneDots(t.values, 0, t.Resid, t.total)
+		uncentred = t.sum
+	}
+	kernel.LanePeaks(t.total, t.X.shifts[t.from:t.to], &uncentred, t.raw[:len(t.total)], t.peaks)
 	t.report(task, All, t.total, 1, t.Limits.Common)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"sync/atomic"
 
 	"example.com/riata/internal/design"
 )
@@ -21,17 +22,23 @@ type nullFit struct {
 	peaks               []peak // by task
 }
 
-// A peak holds the largest gradients over their weights, and the largest of all.
-type peak struct{ feature, intercept, gradient float64 }
+// A peak holds the largest gradients over their weights.
+type peak struct {
+	feature, intercept float64
+	// early lists the variables that may enter in the first batch, with the sizes of their gradients.
+	early []variable
+	sizes []float64
+}
 
-// proposeNull fits the null model, and proposes its residual.
-func (s *solver) proposeNull(ctx context.Context) error {
+// earlyShare is the share of lambdaMax from which a variable can be in the first batch's working set.
+const earlyShare = nearBound * firstMargin * widestBatch
+
+// fitNull fits the null model.
+func (s *solver) fitNull(ctx context.Context) error {
 	const (
 		squaredRounding = 1e-22 // share of the loss at 0 that is left when residuals are rounding error
 		// A log-likelihood only approaches an exact fit. It is of size 1, unless its counts are tiny.
 		nearlyExact = 1e-9
-		// A gradient below this share of the residual's l1 norm is rounding error.
-		gradientRounding = 1e-11
 	)
 	c, saturated := s.checker, s.traits.Saturated
 	null := s.newPoint(0)
@@ -54,11 +61,17 @@ func (s *solver) proposeNull(ctx context.Context) error {
 	}
 	c.nullObjective, s.exact = max(objective-saturated, floor), objective-saturated <= floor
 	s.nullResid, s.nullCertificate = append(s.nullResid, resid...), certificate{loss: loss, objective: objective, gap: c.gap(objective, s.null, 1)}
+	return nil
+}
 
+// proposeNull proposes the null fit's residual.
+func (s *solver) proposeNull() {
+	const gradientRounding = 1e-11 // share of the residual's l1 norm
+	c, noise := s.checker, gradientRounding*sumOfMagnitudes(s.nullResid)
 	s.peaks = make([]peak, s.x.Tasks())
-	noise := gradientRounding * sumOfMagnitudes(resid)
 	c.setQuery([]float64{1}, nil)
 	c.query.Limits, c.query.Factor = design.Limits{Common: s.common, Deviation: s.deviation, Group: s.groupWeights}, 0
+	var steepest atomic.Uint64 // of any task so far, as bits. It only spares visits, so its timing changes no result
 	c.query.Visit = func(task, g, j int, gradient *[lanes]float64) float64 {
 		p, size := &s.peaks[task], math.Abs(gradient[0])
 		if w := s.weight(g+1, j); w > 0 && size > noise*s.x.Size(j) && s.allowed(g+1, j) {
@@ -67,21 +80,47 @@ func (s *solver) proposeNull(ctx context.Context) error {
 			} else {
 				p.feature = max(p.feature, size/w)
 			}
-			p.gradient = max(p.gradient, size)
+			p.early, p.sizes = append(p.early, variable{int32(g + 1), int32(j)}), append(p.sizes, size)
 		}
-		return p.feature
+		if bits := math.Float64bits(p.feature); bits > steepest.Load() {
+			steepest.Store(bits)
+		}
+		return earlyShare * math.Float64frombits(steepest.Load())
 	}
-	return nil
+}
+
+// earlyEntrants returns the forecast for a first batch that ends at a lambda, where the null fit's pass has shown it.
+func (s *solver) earlyEntrants(end float64) (found [][]variable, shown bool) {
+	if s.settings.Start != nil || end < widestBatch*s.lambdaMax || 1-s.ridge < LeastL1Share {
+		return nil, false
+	}
+	for _, p := range s.peaks {
+		kept := p.early[:0]
+		for k, v := range p.early {
+			if l1, _ := s.penalty(int(v.block), int(v.col)); p.sizes[k] >= nearBound*firstMargin*end*l1 {
+				kept = append(kept, v)
+			}
+		}
+		found = append(found, kept)
+	}
+	return found, true
 }
 
 // acceptNull reads lambdaMax off the null gradient, and certifies the null fit.
 func (s *solver) acceptNull() {
-	c, largest := s.checker, 0.0
+	c, steepest, largest := s.checker, 0.0, 0.0
 	for _, p := range s.peaks {
 		s.lambdaMax = max(s.lambdaMax, p.intercept, p.feature/max(1-s.ridge, LeastL1Share))
-		s.nullFrom, largest = max(s.nullFrom, p.intercept), max(largest, p.gradient)
+		s.nullFrom, steepest = max(s.nullFrom, p.intercept), max(steepest, p.feature)
 		if p.feature > 0 {
 			s.nullFrom = max(s.nullFrom, p.feature/(1-s.ridge))
+		}
+	}
+	for _, p := range s.peaks {
+		for k, v := range p.early {
+			if int(v.col) == s.ones || p.sizes[k] > 2*earlyShare*steepest*s.weight(int(v.block), int(v.col)) { // sure to have been visited
+				largest = max(largest, p.sizes[k])
+			}
 		}
 	}
 	c.nullGradient = cmp.Or(largest, sumOfMagnitudes(s.nullResid), 1)

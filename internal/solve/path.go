@@ -64,13 +64,31 @@ type step struct {
 func (p *path) begin(team *parallel.Team) stage {
 	return func(ctx context.Context) (stage, error) {
 		p.solver = newSolver(p.run.Problem, p.run.Settings, team)
-		return p.leaveNull, p.proposeNull(ctx)
+		if err := p.fitNull(ctx); err != nil {
+			return nil, err
+		}
+		if p.resumes() {
+			p.lambdaMax, p.nullFrom, p.checker.nullGradient = p.settings.Start.Lambda, math.Inf(1), p.settings.Start.Lambda
+			return p.leaveNull(ctx)
+		}
+		p.proposeNull()
+		return func(ctx context.Context) (stage, error) {
+			p.acceptNull()
+			return p.leaveNull(ctx)
+		}, nil
 	}
+}
+
+// resumes reports whether the path starts from a solution that is past lambdaMax, and has duality gaps throughout. That
+// solution's lambda then serves as a scale, which spares the pass for the null gradient.
+func (p *path) resumes() bool {
+	from, lambdas := p.settings.Start, p.run.Lambdas
+	return from != nil && len(from.Common.Index) > 0 && p.dual != nil && !p.exact && !slices.Contains(p.common, 0) &&
+		len(lambdas) > 0 && lambdas[len(lambdas)-1] > 0 && from.Lambda >= widestBatch*lambdas[0] && !math.IsInf(from.Lambda, 1)
 }
 
 // leaveNull emits the lambdas at which the null fit is optimal, and forecasts the first batch.
 func (p *path) leaveNull(ctx context.Context) (stage, error) {
-	p.acceptNull()
 	lambdas, first := p.run.Lambdas, 0
 	for ; first < len(lambdas) && lambdas[first] >= p.nullFrom*(1-lambdaRounding); first++ {
 		p.null.lambda, p.null.iterations = lambdas[first], 0
@@ -88,6 +106,10 @@ func (p *path) leaveNull(ctx context.Context) (stage, error) {
 		return nil, p.solveAtZero(ctx)
 	}
 	p.following = firstBatch(p.steps, p.last.lambda)
+	if found, shown := p.earlyEntrants(p.following[len(p.following)-1].lambda); shown {
+		p.rebuild(found, false, p.last)
+		return p.solveBatch(ctx)
+	}
 	p.checker.propose(p.set, nil, p.forecastResid(p.known, p.knownLambda, p.following))
 	return func(ctx context.Context) (stage, error) {
 		p.rebuild(p.checker.found(), false, p.last)

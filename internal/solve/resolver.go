@@ -40,9 +40,10 @@ func NewResolver(ctx context.Context, problem *Problem) (*Resolver, error) {
 }
 
 func (r *Resolver) fitNull(ctx context.Context) error {
-	if err := r.s.proposeNull(ctx); err != nil {
+	if err := r.s.fitNull(ctx); err != nil {
 		return err
 	}
+	r.s.proposeNull()
 	design.Screen(nil, &r.s.checker.query)
 	r.s.acceptNull()
 	r.s.start()
