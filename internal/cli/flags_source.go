@@ -108,9 +108,14 @@ func (f *sourceFlags) loadAll(e *env, paths []string, roles riata.Roles) (*riata
 	return data, file, err
 }
 
-// paceCollector keeps garbage from piling up as high as a large matrix, which is Go's default.
+// ballast is never touched, so it takes no memory, but the collector counts it.
+var ballast []byte
+
+// paceCollector keeps garbage from piling up as high as a large matrix, which is Go's default, and from being
+// collected every few milliseconds beside a small one.
 func paceCollector(matrixBytes int) {
 	const modest = 32 << 20
+	ballast = make([]byte, max(0, modest-matrixBytes))
 	if matrixBytes > modest {
 		debug.SetGCPercent(max(10, 50*modest/matrixBytes))
 		debug.FreeOSMemory() // the reader's buffers

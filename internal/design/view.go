@@ -155,14 +155,15 @@ func (d *Design) SharesStore(other *Design) bool { return d.store == other.store
 // BoundByMemory reports whether a pass mostly waits for the Store's own columns to come from memory, so that views
 // gain by sharing one.
 func (d *Design) BoundByMemory() bool {
-	const cached = 1 << 22 // entries that a last-level cache holds
+	// The entries that a core's own cache holds, and the fewest columns that outweigh a path's vectors over the rows.
+	const cached, wide = 1 << 17, 256
 	own := 0
 	for j, c := range d.store.columns {
 		if !d.sparse && d.Rows > 0 && &c.values[0] == &d.columns[j].values[0] {
 			own++
 		}
 	}
-	return own*d.Rows > cached && 10*own > 9*d.Features
+	return own*d.Rows > cached && own >= wide && 10*own > 9*d.Features
 }
 
 // Groups is the number of groups, empty ones included.
