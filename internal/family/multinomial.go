@@ -30,7 +30,9 @@ func odds(eta, out []float64, classes, first int, top, sums []float64) {
 	copy(top, eta[first:])
 	for k := 1; k < classes; k++ {
 		for i, value := range eta[k*rows+first:][:len(top)] {
-			top[i] = max(top[i], value)
+			if value > top[i] {
+				top[i] = value
+			}
 		}
 	}
 	clear(sums)

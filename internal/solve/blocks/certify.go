@@ -11,32 +11,31 @@ import (
 
 // A certificate is a point's objective, and its gap as a Solution reports it.
 type certificate struct {
-	loss, objective, gap float64
-	iterations           int
+	objective, gap float64
+	iterations     int
 }
 
 // A nullFit has the unpenalised coefficients and the random levels alone.
 type nullFit struct {
-	nullCertificate certificate
-	nullGradient    float64
+	nullGradient float64
 	// noise is the rounding error of a slope.
 	noise float64
 	// nullFrom is the lambda from which it is optimal. That exceeds lambdaMax only under ridge.
 	lambdaMax, nullFrom float64
 }
 
-// certify returns the current point's certificate, after a check. With r its residual and g = X'r, the duality gap is
+// certify completes the certificate of p, which has been checked and is the current point. With r its residual and g = X'r, the duality gap is
 //
 //	objective - min over eta of (loss(eta) + s r'eta) + the sum of the penalties' conjugates at g,
 //
 // where s <= 1 is the largest scale at which those are finite (Fercoq, Gramfort and Salmon 2015). That of an unpenalised
 // coefficient is finite only within limits, and is taken within a radius of where it stands.
-func (s *solver) certify(lambda float64) certificate {
+func (s *solver) certify(p *point) {
 	s.norm.survey(&s.face)
-	c := certificate{loss: s.at.loss, objective: s.at.loss + s.penalty, gap: s.violation / s.nullGradient}
+	p.objective, p.gap = p.loss+s.penalty, s.violation/s.nullGradient
 	dual, ok := s.Loss.(family.Dual)
-	if !ok || lambda == 0 {
-		return c
+	if !ok || p.lambda == 0 {
+		return
 	}
 	scale := 1 / s.ratio
 	bound := -s.conjugate - scale*(s.freeAligned+s.freeSlopes*s.radius())
@@ -44,9 +43,8 @@ func (s *solver) certify(lambda float64) certificate {
 		bound += dual.Dual(g, s.at.resid[s.parts[g]:hi], scale)
 	}
 	if !math.IsInf(bound, -1) && !math.IsNaN(bound) {
-		c.gap = max(0, c.objective-max(bound, s.traits.Saturated)) / s.scale
+		p.gap = max(0, p.objective-max(bound, s.traits.Saturated)) / s.scale
 	}
-	return c
 }
 
 // estimate foretells the gap from the working set's slopes alone. The loss's part is of second order in 1 - s.
@@ -68,26 +66,27 @@ func (s *solver) fitNull(ctx context.Context) error {
 		shrinkage, mostTries = 100, 3
 	)
 	s.adopt(s.unpenalised())
-	s.setLambda(0)
-	s.refresh()
+	s.setPoints([]step{{}})
+	null := s.points[0]
+	s.restart(null)
 	saturated := s.traits.Saturated
 	atZero := s.at.loss - saturated
 	s.noise = 1e-15 * sumOfMagnitudes(s.at.resid)
 	for size, tries := math.Inf(1), 0; tries < mostTries && sumOfMagnitudes(s.at.resid) < size/shrinkage; tries++ {
 		size, s.scale = sumOfMagnitudes(s.at.resid), s.at.loss-saturated
-		clear(s.slope)
 		s.matrix.mulT(s.at.resid, s.slope)
 		s.reweigh(true)
 		if _, err := s.exhaust(ctx, solve.DefaultMaxIterations, size); err != nil {
 			return err
 		}
 		s.settleTies()
-		s.refresh()
+		s.restart(null)
 	}
-	s.adopt(s.screen.pass(s.at.resid, request{set: s.workingSet, rising: true}))
-	s.readPeaks()
+	s.rescreen(request{resids: [][]float64{null.resid}, scales: []float64{1}, rising: true})
+	s.readPeaks(null)
 
-	s.setLambda(s.lambdaMax)
+	null.lambda = min(s.nullFrom, math.MaxFloat32) // under ridge alone it is infinite
+	s.resume(null)
 	s.norm.survey(&s.face)
 	// Under an exact fit the null objective is rounding error, which is no scale for a tolerance.
 	floor := max(squaredRounding*atZero, solve.Rounding*math.Abs(saturated), solve.Tiny)
@@ -100,12 +99,18 @@ func (s *solver) fitNull(ctx context.Context) error {
 	}
 	left := s.at.loss + s.penalty - saturated
 	s.scale = max(left, floor)
-	s.setLambda(min(s.nullFrom, math.MaxFloat32))
-	s.nullCertificate = s.certify(s.nullFrom)
+	s.certify(null)
 	if left <= floor {
-		s.lambdaMax, s.nullFrom, s.nullCertificate.gap = 0, 0, 0
+		s.lambdaMax, s.nullFrom, null.gap = 0, 0, 0
 	}
 	return ctx.Err()
+}
+
+// restart makes p the current coefficients, and takes their rows afresh. The slopes are left at 0.
+func (s *solver) restart(p *point) {
+	p.coef, p.slope = append(p.coef[:0], s.coef...), zeros(p.slope, len(s.coef))
+	s.refresh([]*point{p})
+	s.resume(p)
 }
 
 // unpenalised lists the variables that no lambda holds back.
@@ -114,7 +119,7 @@ func (s *solver) unpenalised() []finding {
 	for j := range s.ones + 1 {
 		for b := range s.blocks {
 			if v := (variable{int32(j), int32(b)}); s.weight(v) == 0 && s.allowed(v) {
-				f.add(v, make([]float64, s.columns), -1)
+				f.add(v, nil, -1)
 			}
 		}
 	}
@@ -122,15 +127,15 @@ func (s *solver) unpenalised() []finding {
 }
 
 // readPeaks sets lambdaMax and the null gradient, from a set that has the steepest variables.
-func (s *solver) readPeaks() {
+func (s *solver) readPeaks(null *point) {
 	const rounding = 1e-11 // a slope below this share of the residual's l1 norm is rounding error
-	magnitude := sumOfMagnitudes(s.at.resid)
+	magnitude := sumOfMagnitudes(null.resid)
 	for v, at := range s.variables {
-		reach, weight, share := s.reach(at, s.entries(s.slope, v)), s.weight(at), s.l1Share(int(at.feature))
-		if weight > 0 && reach*s.perSize[v] > rounding*magnitude {
+		reach, weight, share := s.reach(at, s.entries(null.slope, v)), s.weight(at), s.l1Share(int(at.feature))
+		if weight > 0 && reach*s.perSize[v*s.columns] > rounding*magnitude {
 			s.lambdaMax = max(s.lambdaMax, reach/weight/max(share, solve.LeastL1Share))
 			s.nullFrom = max(s.nullFrom, reach/weight/share)
-			s.nullGradient = max(s.nullGradient, reach*s.perSize[v])
+			s.nullGradient = max(s.nullGradient, reach*s.perSize[v*s.columns])
 		}
 	}
 	s.nullGradient = cmp.Or(s.nullGradient, magnitude, 1)

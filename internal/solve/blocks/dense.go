@@ -17,12 +17,14 @@ const (
 // A denseMatrix works cell by cell. It adds up the coefficients of the blocks that hold a cell, and so reads each
 // feature there once, however many of those blocks have it.
 type denseMatrix struct {
-	*screen
-	set     *workingSet
+	*model
 	tiles   []tile
 	entries int
 	inBlock [][]link // the variables of each block, with their features
 	workers []tileScratch
+	// By variable: its feature's size, and scratch space.
+	sizes, sums []float64
+	scaled      []float32
 }
 
 // A tile is some rows of one cell, with the features that its blocks have in the set, or lately had.
@@ -36,6 +38,7 @@ type tile struct {
 	links         []link
 	// totals holds a value for each column, and then for each feature.
 	totals []float64
+	pack
 }
 
 type link struct{ variable, place int32 }
@@ -43,11 +46,11 @@ type link struct{ variable, place int32 }
 type tileScratch struct {
 	places       []int32 // by feature, plus 1
 	rows, totals [][]float64
-	values       [][]float64
+	in           []float32
 }
 
-func newDenseMatrix(s *screen) *denseMatrix {
-	m := &denseMatrix{screen: s, inBlock: make([][]link, len(s.blocks)), workers: make([]tileScratch, s.team.Size())}
+func newDenseMatrix(s *model) *denseMatrix {
+	m := &denseMatrix{model: s, inBlock: make([][]link, len(s.blocks)), workers: make([]tileScratch, s.team.Size())}
 	for cell := range s.holders {
 		lo, hi := s.X.Span(cell)
 		count := (hi - lo + tileRows - 1) / tileRows
@@ -71,12 +74,13 @@ func (m *denseMatrix) eachTile(run func(t *tile, s *tileScratch)) {
 }
 
 func (m *denseMatrix) follow(set *workingSet) {
-	m.set = set
+	m.sizes = m.sizes[:0]
 	for b := range m.inBlock {
 		m.inBlock[b] = m.inBlock[b][:0]
 	}
 	for v, at := range set.variables {
 		m.inBlock[at.block] = append(m.inBlock[at.block], link{int32(v), at.feature})
+		m.sizes = append(m.sizes, m.X.Size(int(at.feature)))
 	}
 	m.eachTile(m.relink)
 	m.entries = 0
@@ -93,7 +97,7 @@ func (m *denseMatrix) relink(t *tile, s *tileScratch) {
 		needed += len(m.inBlock[b])
 	}
 	if len(t.features) > spare+needed*3/2 {
-		*t = tile{span: t.span, cell: t.cell}
+		t.features, t.values, t.shifts, t.gains, t.filled = t.features[:0], t.values[:0], t.shifts[:0], t.gains[:0], 0
 	}
 	for place, j := range t.features {
 		s.places[j] = int32(place + 1)
@@ -115,28 +119,34 @@ func (m *denseMatrix) relink(t *tile, s *tileScratch) {
 	}
 }
 
-// clearTotals returns a tile's totals by column.
-func (m *denseMatrix) clearTotals(t *tile, s *tileScratch) [][]float64 {
+// clearTotals returns room for so many vectors over a tile's features.
+func (t *tile) clearTotals(count int, s *tileScratch) [][]float64 {
 	width := len(t.features)
-	t.totals, s.totals = zeros(t.totals, m.columns*width), s.totals[:0]
-	for k := range m.columns {
+	t.totals, s.totals = zeros(t.totals, count*width), s.totals[:0]
+	for k := range count {
 		s.totals = append(s.totals, t.totals[k*width:][:width])
 	}
 	return s.totals
 }
 
-func (m *denseMatrix) mul(coef, eta []float64) {
+func (m *denseMatrix) mul(coefs, etas [][]float64) {
 	m.eachTile(func(t *tile, s *tileScratch) {
-		totals := m.clearTotals(t, s)
-		s.rows = m.byColumn(eta, t.lo, t.hi, s.rows)
-		for k, total := range totals {
+		totals := t.clearTotals(len(coefs)*m.columns, s)
+		s.rows = s.rows[:0]
+		for _, eta := range etas {
+			s.rows = m.appendColumns(s.rows, eta, t.lo, t.hi)
+		}
+		for at, total := range totals {
+			coef, columns, k := coefs[at/m.columns], m.columns, at%m.columns
 			for _, l := range t.links {
-				total[l.place] += coef[int(l.variable)*m.columns+k]
+				total[l.place] += coef[int(l.variable)*columns+k]
 			}
 			kernel.Mul(total, t.gains, total)
-			floats.AddConst(-kernel.Dot(total, t.shifts), s.rows[k])
+			if shift := kernel.Dot(total, t.shifts); shift != 0 {
+				floats.AddConst(-shift, s.rows[at])
+			}
 		}
-		if m.columns == 1 {
+		if len(totals) == 1 {
 			kernel.Combine(t.values, 0, totals[0], s.rows[0])
 		} else {
 			kernel.Product(totals, t.values, 0, t.hi-t.lo, s.rows)
@@ -146,9 +156,13 @@ func (m *denseMatrix) mul(coef, eta []float64) {
 
 func (m *denseMatrix) mulT(resid, slopes []float64) {
 	m.eachTile(func(t *tile, s *tileScratch) {
-		totals := m.clearTotals(t, s)
-		s.rows = m.byColumn(resid, t.lo, t.hi, s.rows)
-		cross(s.rows, t.values, totals)
+		totals := t.clearTotals(m.columns, s)
+		s.rows = m.appendColumns(s.rows[:0], resid, t.lo, t.hi)
+		if len(totals) == 1 {
+			kernel.Dots(t.values, 0, s.rows[0], totals[0])
+		} else {
+			kernel.Cross(s.rows, t.values, t.hi-t.lo, totals)
+		}
 		for k, total := range totals {
 			kernel.Axpy(-floats.Sum(s.rows[k]), t.shifts, total)
 			kernel.Mul(total, t.gains, total)

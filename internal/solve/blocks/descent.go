@@ -12,9 +12,9 @@ import (
 )
 
 // These were set by counting iterations.
-var (
+const (
 	// memory is how many steps the quasi-Newton model remembers.
-	memory = 8
+	memory = 12
 	// Every so many iterations, the effects are divided afresh, and a curvature that has changed is taken again.
 	tidyEvery = 8
 )
@@ -24,7 +24,6 @@ var (
 // An iteration takes one product with the matrix and one with its transpose.
 type descent struct {
 	face
-	screen *screen
 	matrix matrix
 	norm   norm
 	first  preconditioner
@@ -35,15 +34,13 @@ type descent struct {
 	// scale is the size of the objective, which tells rounding error from progress.
 	scale float64
 
+	// precise says that products must not be rounded to float32.
+	precise bool
+
 	pairs   []pair // the oldest first
 	stretch float64
 
 	direction, point, step, slopes, scratch, rows []float64
-}
-
-type rowState struct {
-	eta, resid []float64
-	loss       float64
 }
 
 // A pair is a step, and the fall in the slopes that it caused.
@@ -90,7 +87,7 @@ func (d *descent) minimise(ctx context.Context, most int, done func() bool) (ste
 func (d *descent) quasiNewton() []float64 {
 	d.direction = zeros(d.direction, len(d.coef))
 	q := d.direction
-	d.first.factor(d.workingSet, d.on, d.extra())
+	d.first.factor(&d.face, d.extra())
 	if last := len(d.pairs) - 1; last >= 0 {
 		copy(q, d.pairs[last].fall)
 		d.precondition(q)
@@ -110,9 +107,7 @@ func (d *descent) quasiNewton() []float64 {
 		kernel.Axpy(p.factor-kernel.Dot(p.fall, q)/p.product, p.step, q)
 	}
 	kernel.Mul(q, d.on, q)
-	for _, m := range d.leaving {
-		q[m.entry] = m.to - d.coef[m.entry]
-	}
+	d.norm.leave(&d.face, q)
 	return q
 }
 
@@ -143,9 +138,7 @@ func (d *descent) coordinateSteps() []float64 {
 		q[e] /= d.diagonal[e] + d.ridge[e]
 	}
 	d.norm.soften(&d.face, q)
-	for _, m := range d.leaving {
-		q[m.entry] = m.to - d.coef[m.entry]
-	}
+	d.norm.leave(&d.face, q)
 	return q
 }
 
@@ -155,20 +148,15 @@ func (d *descent) search(direction []float64, tries int) float64 {
 	size := len(d.coef)
 	d.point, d.step = zeros(d.point, size), zeros(d.step, size)
 	for length := d.longest(direction); tries > 0; tries-- {
-		kernel.MixTo(length, direction, 1, d.coef, d.point)
-		for _, m := range d.leaving {
-			if length == 1 {
-				d.point[m.entry] = m.to // exactly
-			}
-		}
-		d.norm.project(&d.face, d.point)
+		copy(d.point, d.coef)
+		penalty := d.norm.advance(&d.face, direction, length, d.point)
 		kernel.MixTo(1, d.point, -1, d.coef, d.step)
 		promised := kernel.Dot(d.step, d.steepest)
 		if !(promised > 0) {
 			length *= shortest
 			continue
 		}
-		gain := -d.try(promised) - d.norm.change(&d.face, d.point)
+		gain := -d.try(promised) - penalty
 		if gain >= sufficient*promised {
 			d.accept()
 			return gain
@@ -187,11 +175,12 @@ func (d *descent) search(direction []float64, tries int) float64 {
 func (d *descent) longest(direction []float64) float64 {
 	const trusted = 8 // on the scale of the link
 	length := 1.0
-	for v := 0; !d.traits.Quadratic && v < len(d.variables); v++ {
-		for e := v * d.columns; e < (v+1)*d.columns; e++ {
-			if room := trusted * d.perSize[v]; math.Abs(direction[e])*length > room {
-				length = room / math.Abs(direction[e])
-			}
+	if d.traits.Quadratic {
+		return length
+	}
+	for e, move := range direction {
+		if room := trusted * d.perSize[e]; math.Abs(move)*length > room {
+			length = room / math.Abs(move)
 		}
 	}
 	return length
@@ -199,18 +188,34 @@ func (d *descent) longest(direction []float64) float64 {
 
 // try finds the slopes at the end of the step, and returns the change in the loss, which is of about the given size.
 func (d *descent) try(size float64) float64 {
-	copy(d.tried.eta, d.at.eta)
-	d.matrix.mul(d.step, d.tried.eta)
-	d.tried.loss = d.evaluate(d.tried.eta, d.tried.resid)
-	kernel.MixTo(1, d.tried.resid, -1, d.at.resid, d.rows)
 	d.slopes = append(d.slopes[:0], d.slope...)
-	d.matrix.mulT(d.rows, d.slopes)
-	const small = 1e-9 // a change that the trapezoid rule gives better than a difference does
-	change := d.tried.loss - d.at.loss
-	if d.traits.Quadratic || max(size, math.Abs(change)) < small*(d.scale+math.Abs(d.at.loss)) {
-		return -(kernel.Dot(d.slope, d.step) + kernel.Dot(d.slopes, d.step)) / 2
+	if d.traits.Quadratic {
+		d.bend()
+	} else {
+		copy(d.tried.eta, d.at.eta)
+		d.matrix.mul([][]float64{d.step}, [][]float64{d.tried.eta})
+		d.tried.loss = d.evaluate(d.tried.eta, d.tried.resid)
+		kernel.MixTo(1, d.tried.resid, -1, d.at.resid, d.rows)
+		d.matrix.mulT(d.rows, d.slopes)
+		const small = 1e-9 // a change that the trapezoid rule gives better than a difference does
+		if change := d.tried.loss - d.at.loss; !(max(size, math.Abs(change)) < small*(d.scale+math.Abs(d.at.loss))) {
+			return change
+		}
 	}
-	return change
+	return -(kernel.Dot(d.slope, d.step) + kernel.Dot(d.slopes, d.step)) / 2
+}
+
+// bend takes the Hessian times the step from the slopes. Under a quadratic loss that is all that a step needs of the rows.
+func (d *descent) bend() {
+	if tiles, dense := d.matrix.(*denseMatrix); dense && !d.precise && kernel.FastSandwich() {
+		tiles.bendRoughly(d.step, d.weights, d.slopes)
+		return
+	}
+	clear(d.rows)
+	d.matrix.mul([][]float64{d.step}, [][]float64{d.rows})
+	kernel.Mul(d.rows, d.weights, d.rows)
+	kernel.Scale(-1, d.rows)
+	d.matrix.mulT(d.rows, d.slopes)
 }
 
 // accept moves to the point last tried, and remembers the step.
@@ -233,7 +238,9 @@ func (d *descent) accept() {
 	}
 	d.coef, d.point = d.point, d.coef
 	d.slope, d.slopes = d.slopes, d.slope
-	d.at, d.tried = d.tried, d.at
+	if !d.traits.Quadratic {
+		d.at, d.tried = d.tried, d.at
+	}
 }
 
 // reweigh takes the loss's curvature at the current point, if it must or if that has changed much.
@@ -271,15 +278,8 @@ func (d *descent) weigh(variables []int32) {
 			at := d.variables[v]
 			least := floor * mean * d.spread[int(v)*d.columns]
 			for k := range d.columns {
-				d.diagonal[int(v)*d.columns+k] = least + d.screen.squares(at, d.weights[k*d.X.Rows:], d.totals[int(at.block)*d.columns+k])
+				d.diagonal[int(v)*d.columns+k] = least + d.squares(at, d.weights[k*d.X.Rows:], d.totals[int(at.block)*d.columns+k])
 			}
 		}
 	})
-}
-
-// refresh takes the state of the rows afresh from the coefficients.
-func (d *descent) refresh() {
-	clear(d.at.eta)
-	d.matrix.mul(d.coef, d.at.eta)
-	d.at.loss = d.evaluate(d.at.eta, d.at.resid)
 }

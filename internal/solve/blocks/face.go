@@ -8,18 +8,16 @@ type face struct {
 	*workingSet
 	// steepest is minus the subgradient of least norm. on is 1 in the face's entries, and 0 in the others.
 	steepest, on []float64
-	// leaving lists the entries that a coordinate step would take to 0 or to a limit. They go there, and are not on the face.
-	leaving []move
-	// entering lists the face's entries that are at 0 or at a limit.
-	entering []int32
-	// low and high are how far each entry may go in one step.
-	low, high []float64
+	// moving lists the face's entries. leaving lists those that a coordinate step would take to 0 or to a limit. They head
+	// there, and are not on the face.
+	moving, leaving []room
 	standing
 }
 
-type move struct {
-	entry int32
-	to    float64
+// A room is how far an entry may go in one step.
+type room struct {
+	entry     int
+	low, high float64
 }
 
 // A standing sums up how far a point is from the optimum, given its slopes g.
@@ -38,10 +36,11 @@ type standing struct {
 type norm interface {
 	// survey finds the face, and the standing.
 	survey(f *face)
-	// project keeps a point to the closure of the face.
-	project(f *face, point []float64)
-	// change returns how much more the penalty is at a point than at the current one.
-	change(f *face, point []float64) float64
+	// advance sets point, which holds the current one, to the projection of a step on the closure of the face. It
+	// returns how much more the penalty is there.
+	advance(f *face, direction []float64, length float64, point []float64) float64
+	// leave sets a direction's leaving entries.
+	leave(f *face, direction []float64)
 	// curve adds the norm's curvature times a step to out.
 	curve(f *face, step, out []float64)
 	// soften shrinks a vector by the root of the share that the loss has of the curvature.
@@ -50,8 +49,8 @@ type norm interface {
 
 func (f *face) reset() {
 	size := len(f.coef)
-	f.steepest, f.on, f.low, f.high = zeros(f.steepest, size), zeros(f.on, size), zeros(f.low, size), zeros(f.high, size)
-	f.leaving, f.entering, f.standing = f.leaving[:0], f.entering[:0], standing{ratio: 1}
+	f.steepest, f.on = zeros(f.steepest, size), zeros(f.on, size)
+	f.moving, f.leaving, f.standing = f.moving[:0], f.leaving[:0], standing{ratio: 1}
 }
 
 // apart is the l1 norm, with the limits.
@@ -59,42 +58,37 @@ type apart struct{}
 
 func (apart) survey(f *face) {
 	f.reset()
-	for v, perSize := range f.perSize {
-		for e := v * f.columns; e < (v+1)*f.columns; e++ {
-			b, slope, bound := f.coef[e], f.slope[e], f.bound[e]
-			if b == 0 && math.Abs(slope) <= bound && bound > 0 {
-				continue
-			}
-			ridge, low, high := f.ridge[e], f.lower[e], f.upper[e]
-			limit, pressed := high, b == high
-			if slope < 0 {
-				limit, pressed = -low, b == low
-			}
-			f.count(math.Abs(b), math.Abs(slope), b*slope, bound, ridge, limit, pressed, perSize)
-			pull := slope - ridge*b
-			switch {
-			case bound == 0:
-			case b > 0 || b == 0 && slope > 0:
-				pull, low = pull-bound, 0
-			default:
-				pull, high = pull+bound, 0
-			}
-			f.low[e], f.high[e] = low, high
-			if b == high && pull >= 0 || b == low && pull <= 0 {
-				continue
-			}
-			f.steepest[e], f.violation = pull, max(f.violation, math.Abs(pull)*perSize)
-			switch curvature := f.diagonal[e] + ridge; {
-			case pull <= (low-b)*curvature:
-				f.leaving = append(f.leaving, move{int32(e), low})
-			case pull >= (high-b)*curvature:
-				f.leaving = append(f.leaving, move{int32(e), high})
-			default:
-				f.on[e] = 1
-				if b == low || b == high {
-					f.entering = append(f.entering, int32(e))
-				}
-			}
+	slopes, bounds := f.slope[:len(f.coef)], f.bound[:len(f.coef)]
+	for e, b := range f.coef {
+		slope, bound := slopes[e], bounds[e]
+		if b == 0 && math.Abs(slope) <= bound && bound > 0 {
+			continue
+		}
+		ridge, low, high := f.ridge[e], f.lower[e], f.upper[e]
+		limit, pressed := high, b == high
+		if slope < 0 {
+			limit, pressed = -low, b == low
+		}
+		f.count(math.Abs(b), math.Abs(slope), b*slope, bound, ridge, limit, pressed, f.perSize[e])
+		pull := slope - ridge*b
+		switch {
+		case bound == 0:
+		case b > 0 || b == 0 && slope > 0:
+			pull, low = pull-bound, 0
+		default:
+			pull, high = pull+bound, 0
+		}
+		if b == high && pull >= 0 || b == low && pull <= 0 {
+			continue
+		}
+		f.steepest[e] = pull
+		if violation := math.Abs(pull) * f.perSize[e]; violation > f.violation {
+			f.violation = violation
+		}
+		if curvature := f.diagonal[e] + ridge; pull <= (low-b)*curvature || pull >= (high-b)*curvature {
+			f.leaving = append(f.leaving, room{e, low, high})
+		} else {
+			f.moving, f.on[e] = append(f.moving, room{e, low, high}), 1
 		}
 	}
 }
@@ -121,18 +115,32 @@ func (s *standing) count(size, slope, product, bound, ridge, limit float64, pres
 	}
 }
 
-func (apart) project(f *face, point []float64) {
-	for e, b := range point {
-		point[e] = min(max(b, f.low[e]), f.high[e])
+func (apart) advance(f *face, direction []float64, length float64, point []float64) (change float64) {
+	for _, rooms := range [...][]room{f.moving, f.leaving} {
+		for _, r := range rooms {
+			from := point[r.entry]
+			to := from + length*direction[r.entry]
+			if to < r.low {
+				to = r.low
+			} else if to > r.high {
+				to = r.high
+			}
+			point[r.entry] = to
+			change += f.bound[r.entry]*(math.Abs(to)-math.Abs(from)) + f.ridge[r.entry]*(to-from)*(to+from)/2
+		}
 	}
+	return change
 }
 
-func (apart) change(f *face, point []float64) (sum float64) {
-	for e, to := range point {
-		from := f.coef[e]
-		sum += f.bound[e]*(math.Abs(to)-math.Abs(from)) + f.ridge[e]*(to-from)*(to+from)/2
+// leave points each leaving entry just past where it is heading, so that a whole step lands there exactly.
+func (apart) leave(f *face, direction []float64) {
+	for _, r := range f.leaving {
+		if f.steepest[r.entry] < 0 {
+			direction[r.entry] = math.Nextafter(r.low-f.coef[r.entry], math.Inf(-1))
+		} else {
+			direction[r.entry] = math.Nextafter(r.high-f.coef[r.entry], math.Inf(1))
+		}
 	}
-	return sum
 }
 
 func (apart) curve(*face, []float64, []float64) {}

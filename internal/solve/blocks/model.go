@@ -8,7 +8,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/riata/internal/design"
 	"example.com/riata/internal/family"
+	"example.com/riata/internal/kernel"
 	"example.com/riata/internal/parallel"
 	"example.com/riata/internal/solve"
 )
@@ -22,10 +24,11 @@ type model struct {
 	ones    int // the column of ones, whose coefficients are the levels
 	parts   []int
 
-	holders [][]int32 // by cell: the blocks that hold it, ascending
-	cellOf  []int32   // by row
-	blocks  []extent
-	varying sync.Map // by variable: the answers of varies
+	features []kernel.Coordinate // over all rows, and then the column of ones
+	holders  [][]int32           // by cell: the blocks that hold it, ascending
+	cellOf   []int32             // by row
+	blocks   []extent
+	varying  sync.Map // by variable: the answers of varies
 }
 
 // An extent describes a block's rows.
@@ -56,6 +59,10 @@ func newModel(p *Problem, team *parallel.Team) *model {
 	m.parts = family.Parts(p.Loss, x.Starts)
 	if m.columns > 1 {
 		m.parts = []int{0, m.columns * x.Rows}
+	}
+	m.features = make([]kernel.Coordinate, m.ones+1)
+	for j := range m.features {
+		m.features[j] = x.Coordinate(design.All, j)
 	}
 	every := make([]int, x.Groups())
 	for cell := range every {
@@ -206,13 +213,22 @@ func (m *model) sumByBlock(vector, sums []float64) {
 	}
 }
 
-// byColumn cuts a vector over the rows of every column into its columns, and keeps rows lo:hi of each.
-func (m *model) byColumn(all []float64, lo, hi int, into [][]float64) [][]float64 {
-	into = into[:0]
+// appendColumns appends rows lo:hi of each column of a vector over the rows.
+func (m *model) appendColumns(list [][]float64, vector []float64, lo, hi int) [][]float64 {
 	for k := range m.columns {
-		into = append(into, all[k*m.X.Rows:][lo:hi])
+		list = append(list, vector[k*m.X.Rows:][lo:hi])
 	}
-	return into
+	return list
+}
+
+// A rowState is a linear predictor, with the loss and the residual there.
+type rowState struct {
+	eta, resid []float64
+	loss       float64
+}
+
+func (m *model) newRowState() rowState {
+	return rowState{eta: make([]float64, m.columns*m.X.Rows), resid: make([]float64, m.columns*m.X.Rows)}
 }
 
 // zeros returns s with the given length and cleared, in its own storage if that fits.

@@ -8,80 +8,91 @@ type workingSet struct {
 	*model
 	variables []variable
 	terms     []term
-	// perSize is 1 over the root mean square of each variable's feature.
-	perSize []float64
+	// origins holds each variable's place in the set before this one, or -1.
+	origins []int32
 
 	// earlier holds the solution before the last, and diagonal the curvature of the loss in each entry.
 	coef, slope, earlier, diagonal []float64
 	lower, upper                   []float64
-	// spread is what diagonal would be for a typical column, under a curvature of 1 in every row.
-	spread []float64
+	// perSize is 1 over the root mean square of the entry's feature. spread is what diagonal would be for a feature that
+	// is alike in all blocks, under a curvature of 1 in every row.
+	perSize, spread []float64
 	// bound and ridge are the penalty at the current lambda: bound*|b| + ridge*b*b/2.
 	bound, ridge []float64
 
 	// Each variable belongs to one family, or to family 0, which stands for none. Variable v is the parent of
-	// families[firstFamily[v]:firstFamily[v+1]].
-	familyOf, firstFamily []int32
-	families              []siblings
-	latest                []int32 // scratch space, by block
+	// families[firstFamily[v]:firstFamily[v+1]]. related lists, ascending, the parents and members of the close families.
+	familyOf, firstFamily, related []int32
+	families                       []siblings
+	latest                         []int32 // scratch space, by block
 }
 
-// siblings are the variables of one feature and one branch that have the same nearest ancestor in the set.
+// siblings are the variables of one feature and one branch that have the same nearest ancestor in the set. They are
+// close if they cover enough of it that steps should take them and it together.
 type siblings struct {
 	parent int32
 	cells  int // that they cover
+	close  bool
 }
 
-// A finding lists variables, in the set's order, with their slopes.
+// closeShare is the share of its cells that they must then cover. It was set by timing.
+const closeShare = 0.2
+
+// A finding lists variables, in the set's order, each with its slopes and with its place in the set, or -1.
 type finding struct {
 	variables []variable
 	slopes    []float64
-	// known holds each one's place in the working set, or -1.
-	known []int32
+	origins   []int32
 }
 
-func (f *finding) add(v variable, slopes []float64, known int) {
-	f.variables, f.slopes, f.known = append(f.variables, v), append(f.slopes, slopes...), append(f.known, int32(known))
+func (f *finding) add(v variable, slopes []float64, origin int) {
+	f.variables, f.slopes, f.origins = append(f.variables, v), append(f.slopes, slopes...), append(f.origins, int32(origin))
 }
 
 // fill makes the set the variables found, with what the old set knew of them. It returns the places of the others.
 func (s *workingSet) fill(found []finding, old *workingSet) (fresh []int32) {
-	count, width := 0, s.columns
+	s.variables, s.origins = s.variables[:0], s.origins[:0]
 	for _, f := range found {
-		count += len(f.variables)
+		s.variables, s.origins = append(s.variables, f.variables...), append(s.origins, f.origins...)
 	}
-	for _, vector := range []*[]float64{&s.coef, &s.earlier, &s.diagonal, &s.spread, &s.lower, &s.upper, &s.bound, &s.ridge} {
-		*vector = zeros(*vector, count*width)
-	}
-	s.variables, s.slope, s.terms, s.perSize = s.variables[:0], s.slope[:0], zeros(s.terms, count), zeros(s.perSize, count)
-	v := 0
-	for _, f := range found {
-		s.variables, s.slope = append(s.variables, f.variables...), append(s.slope, f.slopes...)
-		for _, was := range f.known {
-			if was < 0 {
-				s.describe(v)
-				fresh = append(fresh, int32(v))
-			} else {
-				s.terms[v], s.perSize[v] = old.terms[was], old.perSize[was]
-				for k := range width {
-					to, from := v*width+k, int(was)*width+k
-					s.coef[to], s.earlier[to], s.diagonal[to] = old.coef[from], old.earlier[from], old.diagonal[from]
-					s.lower[to], s.upper[to], s.spread[to] = old.lower[from], old.upper[from], old.spread[from]
-				}
-			}
-			v++
+	size := len(s.variables) * s.columns
+	s.terms, s.slope, s.bound, s.ridge = zeros(s.terms, len(s.variables)), zeros(s.slope, size), zeros(s.bound, size), zeros(s.ridge, size)
+	s.coef, s.earlier, s.diagonal = s.carry(old.coef, s.coef), s.carry(old.earlier, s.earlier), s.carry(old.diagonal, s.diagonal)
+	s.lower, s.upper = s.carry(old.lower, s.lower), s.carry(old.upper, s.upper)
+	s.perSize, s.spread = s.carry(old.perSize, s.perSize), s.carry(old.spread, s.spread)
+	for v, origin := range s.origins {
+		if origin >= 0 {
+			s.terms[v] = old.terms[origin]
+		} else {
+			s.describe(v)
+			fresh = append(fresh, int32(v))
 		}
 	}
 	s.relate()
 	return fresh
 }
 
+// carry returns a vector of the set before as one of this set, with 0 for each new variable.
+func (s *workingSet) carry(old, storage []float64) []float64 {
+	carried := zeros(storage, len(s.origins)*s.columns)
+	for k := range s.columns {
+		for v, origin := range s.origins {
+			if origin >= 0 {
+				carried[v*s.columns+k] = old[int(origin)*s.columns+k]
+			}
+		}
+	}
+	return carried
+}
+
 func (s *workingSet) describe(v int) {
 	at := s.variables[v]
-	s.terms[v], s.perSize[v] = s.term(at), 1/s.X.Size(int(at.feature))
+	size := s.X.Size(int(at.feature))
+	s.terms[v] = s.term(at)
 	for k := range s.columns {
-		s.spread[v*s.columns+k] = s.blocks[at.block].share / (s.perSize[v] * s.perSize[v])
-		s.lower[v*s.columns+k], s.upper[v*s.columns+k] = s.limits(at, k)
+		e := v*s.columns + k
+		s.perSize[e], s.spread[e] = 1/size, s.blocks[at.block].share*size*size
+		s.lower[e], s.upper[e] = s.limits(at, k)
 	}
 }
 
@@ -99,7 +110,7 @@ func (s *workingSet) relate() {
 		for b := int(at.block); b > 0 && s.familyOf[v] == 0; {
 			b = s.Blocks[b].Parent
 			if parent := s.latest[b]; parent > first {
-				s.familyOf[v] = parent // for now
+				s.familyOf[v] = parent // until the families are numbered
 				s.firstFamily[parent] = max(s.firstFamily[parent], s.rank(v, parent-1)+1)
 			}
 		}
@@ -111,12 +122,25 @@ func (s *workingSet) relate() {
 	s.families = zeros(s.families, int(s.firstFamily[count]))
 	for v, parent := range s.familyOf {
 		if parent > 0 {
-			f := s.firstFamily[parent-1] + s.rank(v, parent-1)
-			s.familyOf[v] = f
-			s.families[f] = siblings{parent - 1, s.families[f].cells + len(s.blocks[s.variables[v].block].cells)}
+			s.familyOf[v] = s.firstFamily[parent-1] + s.rank(v, parent-1)
+			f := &s.families[s.familyOf[v]]
+			f.parent = parent - 1
+			f.cells += s.cells(v)
+			f.close = float64(f.cells) >= closeShare*float64(s.cells(int(f.parent)))
+		}
+	}
+	s.related = s.related[:0]
+	for v, family := range s.familyOf {
+		if !s.families[family].close {
+			s.familyOf[v] = 0
+		}
+		if s.familyOf[v] > 0 || slices.ContainsFunc(s.families[s.firstFamily[v]:s.firstFamily[v+1]], func(f siblings) bool { return f.close }) {
+			s.related = append(s.related, int32(v))
 		}
 	}
 }
+
+func (s *workingSet) cells(v int) int { return len(s.blocks[s.variables[v].block].cells) }
 
 // rank says which of its parent's families a variable is in.
 func (s *workingSet) rank(v int, parent int32) int32 {
@@ -127,9 +151,9 @@ func (s *workingSet) rank(v int, parent int32) int32 {
 }
 
 func (s *workingSet) setLambda(lambda float64) {
-	for v, t := range s.terms {
-		for e := v * s.columns; e < (v+1)*s.columns; e++ {
-			s.bound[e], s.ridge[e] = lambda*t.l1, lambda*t.l2+t.ridge
+	for k := range s.columns {
+		for v, t := range s.terms {
+			s.bound[v*s.columns+k], s.ridge[v*s.columns+k] = lambda*t.l1, lambda*t.l2+t.ridge
 		}
 	}
 }
@@ -139,7 +163,7 @@ func (s *workingSet) entries(vector []float64, v int) []float64 {
 	return vector[v*s.columns:][:s.columns]
 }
 
-// inUse reports whether a variable has a coefficient that is not 0.
-func (s *workingSet) inUse(v int) bool {
-	return slices.ContainsFunc(s.entries(s.coef, v), func(b float64) bool { return b != 0 })
+// inUse reports whether any of a variable's entries in a vector is not 0.
+func (s *workingSet) inUse(vector []float64, v int) bool {
+	return slices.ContainsFunc(s.entries(vector, v), func(b float64) bool { return b != 0 })
 }

@@ -28,28 +28,31 @@ func effects(s *solve.Solution, block int) solve.Block {
 	return solve.Block{}
 }
 
-// solution returns the current point, and its linear predictor, which is valid until the solver next works.
-func (s *solver) solution(lambda float64, c certificate) (*solve.Solution, []float64) {
-	solution, eta := s.column(0), s.tried.eta
-	copy(eta, s.at.eta)
+// emit passes on a point, unless it is an intermediate one.
+func (s *solver) emit(p *point, emit solve.Emit) error {
+	if p.index < 0 {
+		return nil
+	}
+	solution, eta := s.column(p, 0), s.tried.eta
+	copy(eta, p.eta)
 	if s.columns > 1 {
 		solution = &solve.Solution{Classes: []*solve.Solution{solution}}
 		for k := 1; k < s.columns; k++ {
-			solution.Classes = append(solution.Classes, s.column(k))
+			solution.Classes = append(solution.Classes, s.column(p, k))
 		}
 	} else if s.traits.Joint { // the loss ignores the intercept
 		floats.AddConst(-solution.Intercept, eta)
 		solution.Intercept = 0
 	}
-	solution.Lambda, solution.Loss, solution.Objective = lambda, c.loss, c.objective
-	solution.Gap, solution.Iterations, solution.Converged = c.gap, c.iterations, c.gap <= s.settings.Tolerance
-	return solution, eta
+	solution.Lambda, solution.Loss, solution.Objective = p.lambda, p.loss, p.objective
+	solution.Gap, solution.Iterations, solution.Converged = p.gap, p.iterations, p.gap <= s.settings.Tolerance
+	return emit(p.index, solution, eta)
 }
 
-func (s *solver) column(k int) *solve.Solution {
+func (s *solver) column(p *point, k int) *solve.Solution {
 	levels, counts, total := make([]float64, len(s.blocks)), make([]int, len(s.blocks)), 0
 	for v, at := range s.variables {
-		if b := s.coef[v*s.columns+k]; int(at.feature) == s.ones {
+		if b := p.coef[v*s.columns+k]; int(at.feature) == s.ones {
 			levels[at.block] = b
 		} else if b != 0 {
 			counts[at.block]++
@@ -62,7 +65,7 @@ func (s *solver) column(k int) *solve.Solution {
 		index, values = index[count:], values[count:]
 	}
 	for v, at := range s.variables {
-		if b, block := s.coef[v*s.columns+k], &blocks[at.block]; b != 0 && int(at.feature) != s.ones {
+		if b, block := p.coef[v*s.columns+k], &blocks[at.block]; b != 0 && int(at.feature) != s.ones {
 			block.Index, block.Value = append(block.Index, at.feature), append(block.Value, b)
 		}
 	}
@@ -100,5 +103,5 @@ func (s *solver) load(from *solve.Solution) {
 	for e, value := range f.slopes { // which here carried the coefficients
 		s.coef[e] = s.land(e, value, 0)
 	}
-	s.refresh()
+	s.restart(s.points[0])
 }

@@ -3,8 +3,6 @@ package blocks
 import (
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"example.com/riata/internal/kernel"
 )
 
@@ -12,19 +10,28 @@ import (
 type matrix interface {
 	// follow takes the columns of a new set.
 	follow(set *workingSet)
-	// mul adds the matrix times coef to eta, and mulT adds its transpose times resid to slopes.
-	mul(coef, eta []float64)
+	// mul adds the matrix times each of coefs to each of etas, and mulT adds its transpose times resid to slopes.
+	mul(coefs, etas [][]float64)
 	mulT(resid, slopes []float64)
+}
+
+// newMatrix returns the faster kind. Where cells are tiny, calls cell by cell cost more than reading a feature once for each block.
+func newMatrix(m *model) matrix {
+	const fewestEntries = 256 // of a cell, on average; set by timing
+	if m.X.Sparse() || m.X.Rows*(m.ones+1) < fewestEntries*m.X.Groups() {
+		return newSparseMatrix(m)
+	}
+	return newDenseMatrix(m)
 }
 
 // A sparseMatrix keeps each variable's stored entries. A column is gain * (x - shift) in its block's rows.
 type sparseMatrix struct {
-	*screen
-	set     *workingSet
-	stored  []stored // by variable
-	cut     map[variable]stored
-	rows    []int32   // every row
-	byBlock []float64 // by block and column
+	*model
+	set *workingSet
+	// stored is by variable, and before by those of the set before.
+	stored, before []stored
+	rows           []int32   // every row
+	byBlock        []float64 // by block and column
 }
 
 type stored struct {
@@ -33,8 +40,8 @@ type stored struct {
 	shift, gain float64
 }
 
-func newSparseMatrix(s *screen) *sparseMatrix {
-	m := &sparseMatrix{screen: s, cut: map[variable]stored{}, rows: make([]int32, s.X.Rows)}
+func newSparseMatrix(s *model) *sparseMatrix {
+	m := &sparseMatrix{model: s, rows: make([]int32, s.X.Rows)}
 	for i := range m.rows {
 		m.rows[i] = int32(i)
 	}
@@ -42,14 +49,13 @@ func newSparseMatrix(s *screen) *sparseMatrix {
 }
 
 func (m *sparseMatrix) follow(set *workingSet) {
-	m.set, m.stored = set, m.stored[:0]
-	for _, v := range set.variables {
-		c, known := m.cut[v]
-		if !known {
-			c = m.column(v)
-			m.cut[v] = c
+	m.set, m.stored, m.before = set, m.before[:0], m.stored
+	for at, v := range set.variables {
+		if origin := set.origins[at]; origin >= 0 {
+			m.stored = append(m.stored, m.before[origin])
+		} else {
+			m.stored = append(m.stored, m.column(v))
 		}
-		m.stored = append(m.stored, c)
 	}
 }
 
@@ -75,34 +81,58 @@ func (m *sparseMatrix) column(v variable) stored {
 	return c
 }
 
-func (m *sparseMatrix) mul(coef, eta []float64) {
-	m.team.For(m.columns, func(_, k int) {
-		out := eta[k*m.X.Rows:][:m.X.Rows]
-		for v, c := range m.stored {
-			if a := coef[v*m.columns+k] * c.gain; a != 0 {
-				values := c.values[:len(c.rows)]
-				for at, i := range c.rows {
-					out[i] += a * values[at]
-				}
+// run returns a vector's part in the rows, if they are one run that is long enough for the kernels.
+func (c *stored) run(vector []float64) []float64 {
+	const shortest = 32
+	if n := len(c.rows); n >= shortest && int(c.rows[n-1]-c.rows[0]) == n-1 {
+		return vector[c.rows[0]:][:n]
+	}
+	return nil
+}
+
+func (c *stored) addTo(a float64, out []float64) {
+	if run := c.run(out); run != nil {
+		kernel.Axpy(a, c.values, run)
+		return
+	}
+	values := c.values[:len(c.rows)]
+	for at, i := range c.rows {
+		out[i] += a * values[at]
+	}
+}
+
+func (c *stored) dot(r []float64) (sum float64) {
+	if run := c.run(r); run != nil {
+		return kernel.Dot(c.values, run)
+	}
+	values := c.values[:len(c.rows)]
+	for at, i := range c.rows {
+		sum += values[at] * r[i]
+	}
+	return sum
+}
+
+func (m *sparseMatrix) mul(coefs, etas [][]float64) {
+	m.team.For(len(coefs)*m.columns, func(_, task int) {
+		k := task % m.columns
+		coef, out, constants := coefs[task/m.columns], etas[task/m.columns][k*m.X.Rows:], make([]float64, len(m.blocks))
+		for v := range m.stored {
+			if c := &m.stored[v]; coef[v*m.columns+k] != 0 {
+				a := coef[v*m.columns+k] * c.gain
+				c.addTo(a, out)
+				constants[m.set.variables[v].block] -= a * c.shift
+			}
+		}
+		for cell, holders := range m.holders {
+			sum := 0.0
+			for _, b := range holders {
+				sum += constants[b]
+			}
+			for i := m.X.Starts[cell]; i < m.X.Starts[cell+1]; i++ {
+				out[i] += sum
 			}
 		}
 	})
-	m.byBlock = zeros(m.byBlock, len(m.blocks)*m.columns)
-	for v, c := range m.stored {
-		for k := range m.columns {
-			m.byBlock[int(m.set.variables[v].block)*m.columns+k] -= coef[v*m.columns+k] * c.gain * c.shift
-		}
-	}
-	for cell, holders := range m.holders {
-		lo, hi := m.X.Span(cell)
-		for k := range m.columns {
-			sum := 0.0
-			for _, b := range holders {
-				sum += m.byBlock[int(b)*m.columns+k]
-			}
-			floats.AddConst(sum, eta[k*m.X.Rows:][lo:hi])
-		}
-	}
 }
 
 func (m *sparseMatrix) mulT(resid, slopes []float64) {
@@ -113,18 +143,14 @@ func (m *sparseMatrix) mulT(resid, slopes []float64) {
 		for v := lo; v < hi; v++ {
 			c, sums := &m.stored[v], m.byBlock[int(m.set.variables[v].block)*m.columns:]
 			for k := range m.columns {
-				r, values, sum := resid[k*m.X.Rows:], c.values[:len(c.rows)], 0.0
-				for at, i := range c.rows {
-					sum += values[at] * r[i]
-				}
-				slopes[v*m.columns+k] += c.gain * (sum - c.shift*sums[k])
+				slopes[v*m.columns+k] += c.gain * (c.dot(resid[k*m.X.Rows:]) - c.shift*sums[k])
 			}
 		}
 	})
 }
 
 // squares returns the sum over a variable's rows of w times its column squared. total is that of w alone.
-func (s *screen) squares(v variable, w []float64, total float64) (sum float64) {
+func (s *model) squares(v variable, w []float64, total float64) (sum float64) {
 	if int(v.feature) == s.ones {
 		return total
 	}

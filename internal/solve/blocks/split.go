@@ -17,7 +17,8 @@ func (s *workingSet) resplit(ties bool) (moved bool) {
 		moved = s.shiftColumns(v, ties) || moved
 	}
 	members := map[int32][]int{} // of the families that cover their parents
-	for v := len(s.variables) - 1; v >= 0; v-- {
+	for _, at := range slices.Backward(s.related) {
+		v := int(at)
 		for f := s.firstFamily[v]; f < s.firstFamily[v+1]; f++ {
 			if s.covers(f) {
 				moved = s.shiftFamily(v, members[f], ties) || moved
@@ -32,7 +33,7 @@ func (s *workingSet) resplit(ties bool) (moved bool) {
 
 func (s *workingSet) covers(family int32) bool {
 	f := s.families[family]
-	return f.cells > 0 && f.cells == len(s.blocks[s.variables[f.parent].block].cells)
+	return f.cells > 0 && f.cells == s.cells(int(f.parent))
 }
 
 // ridgeOf is a variable's ridge term at the current lambda or, where that is 0, as lambda falls to 0.
@@ -113,7 +114,7 @@ func (s *workingSet) handOver(parent, child int) bool {
 	if s.terms[child].l1 < s.terms[parent].l1*(1-solve.TieMargin) {
 		from, to = parent, child
 	}
-	moved := s.inUse(from)
+	moved := s.inUse(s.coef, from)
 	for k, b := range s.entries(s.coef, from) {
 		s.coef[to*s.columns+k] += b
 	}
@@ -125,7 +126,7 @@ func (s *workingSet) handOver(parent, child int) bool {
 // tie rule takes the one that leaves more zeros, and then the lower.
 func (s *workingSet) shiftColumns(v int, ties bool) bool {
 	b, first, sparse := s.entries(s.coef, v), v*s.columns, s.terms[v].l1 > 0 && !s.Together
-	if !s.inUse(v) || sparse && s.terms[v].l2 > 0 {
+	if !s.inUse(s.coef, v) || sparse && s.terms[v].l2 > 0 {
 		return false
 	}
 	shift, above, below := 0.0, 0, 0

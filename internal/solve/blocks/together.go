@@ -1,6 +1,10 @@
 package blocks
 
-import "math"
+import (
+	"math"
+
+	"example.com/riata/internal/kernel"
+)
 
 // together is the Euclidean norm of each variable's coefficients. Away from 0 it is smooth, with a curvature of
 // bound/|b| across the direction of b, and none along it.
@@ -23,8 +27,9 @@ func (t *together) survey(f *face) {
 	f.reset()
 	t.directions = zeros(t.directions, len(f.coef))
 	t.across, t.softening = zeros(t.across, len(f.variables)), zeros(t.softening, len(f.variables))
-	for v, perSize := range f.perSize {
+	for v := range f.variables {
 		first := v * f.columns
+		perSize := f.perSize[first]
 		b, slopes, bound, ridge := f.entries(f.coef, v), f.entries(f.slope, v), f.bound[first], f.ridge[first]
 		size, slope := math.Sqrt(dot(b, b)), math.Sqrt(dot(slopes, slopes))
 		if size == 0 && slope <= bound && bound > 0 {
@@ -58,25 +63,27 @@ func (t *together) survey(f *face) {
 		}
 		for k := range b {
 			if landing < bound*bound {
-				f.leaving = append(f.leaving, move{int32(first + k), 0})
+				f.leaving = append(f.leaving, room{entry: first + k})
 			} else {
-				f.on[first+k] = 1
+				f.moving, f.on[first+k] = append(f.moving, room{entry: first + k}), 1
 			}
 		}
 	}
 }
 
-func (t *together) project(f *face, point []float64) {
-	for v := range f.variables {
-		if b := f.entries(point, v); f.bound[v*f.columns] > 0 && dot(b, f.entries(t.directions, v)) <= 0 {
-			clear(b)
-		}
+func (*together) leave(f *face, direction []float64) {
+	for _, r := range f.leaving {
+		direction[r.entry] = -f.coef[r.entry]
 	}
 }
 
-func (*together) change(f *face, point []float64) (sum float64) {
+func (t *together) advance(f *face, direction []float64, length float64, point []float64) (sum float64) {
+	kernel.Axpy(length, direction, point)
 	for v := range f.variables {
 		from, to, squares := f.entries(f.coef, v), f.entries(point, v), 0.0
+		if f.bound[v*f.columns] > 0 && dot(to, f.entries(t.directions, v)) <= 0 {
+			clear(to)
+		}
 		for k := range to {
 			squares += (to[k] - from[k]) * (to[k] + from[k])
 		}
