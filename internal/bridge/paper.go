@@ -57,6 +57,9 @@ func paper(_ context.Context, r *selection) (*paperTable, error) {
 	add(counted, "rows", func(e riata.Effect) string { return display.Thousands(e.Rows) })
 	add(counted, "carriers", func(e riata.Effect) string { return display.Thousands(e.Carriers) })
 	add(counted && hasEvents(first), "events", func(e riata.Effect) string { return display.Thousands(e.Events) })
+	if first.Classes != nil {
+		t.Notes = append(t.Notes, "A class's odds are against those classes in which the feature has no effect.")
+	}
 	if some(func(e riata.Effect) bool { return e.Thin }) {
 		t.Notes = append(t.Notes, fmt.Sprintf("* rests on fewer than %d rows or events.", riata.FewestRows))
 	}

@@ -7,6 +7,7 @@ import (
 
 	"example.com/riata"
 	"example.com/riata/internal/display"
+	"example.com/riata/internal/each"
 )
 
 // A selection is the request of a method that presents effects: the Top largest, or all if that is 0, among the
@@ -53,15 +54,27 @@ func (s *selection) ranked() ([]*riata.Model, []riata.Effect, error) {
 	return models, effects, nil
 }
 
-// size is what effects are ranked by. It is 0 for one with thin support.
+// size is what effects are ranked by: a common one's own, or a group's deviation. It is 0 for one with thin support.
 func size(e riata.Effect) float64 {
-	switch {
-	case e.Thin:
+	if e.Thin {
 		return 0
-	case math.IsNaN(e.PerSD):
-		return math.Abs(e.Estimate)
 	}
-	return math.Abs(e.PerSD)
+	return math.Abs(ownPerSD(e))
+}
+
+// ownPerSD is a common effect, or a group's deviation, per SD. It is per unit where the SD is not known.
+func ownPerSD(e riata.Effect) float64 {
+	own := e.Deviation
+	if e.Group == "" {
+		own = e.Estimate
+	}
+	switch {
+	case e.Curved:
+		return e.PerSD
+	case math.IsNaN(e.SD):
+		return own
+	}
+	return own * e.SD
 }
 
 // top keeps so many of the largest effects, and the common effect beside a group's, in their order. 0 keeps all.
@@ -128,11 +141,11 @@ func scaled(e riata.Effect, perSD bool) estimate {
 // scaleName says what scaled gives.
 func scaleName(m *riata.Model) string { return cmp.Or(m.RatioName(), "effect") }
 
-// shortNames returns a label for each outcome, class, group, feature and reference level of the effects.
-func shortNames(effects []riata.Effect) map[string]string {
-	var all []string
+// shortNames returns a label for each outcome, and for the effects' classes, groups, features and reference levels.
+func shortNames(models []*riata.Model, effects []riata.Effect) map[string]string {
+	all := each.Map(models, func(m *riata.Model) string { return m.Outcome })
 	for _, e := range effects {
-		all = append(all, e.Outcome, e.Class, e.Group, e.Feature, e.Reference)
+		all = append(all, e.Class, e.Group, e.Feature, e.Reference)
 	}
 	return display.Labels(all)
 }

@@ -5,10 +5,9 @@ grouping_terms <- function(expression) {
   if (!is.call(expression)) return(if (is.name(expression)) as.character(expression))
   sides <- lapply(expression[-1], grouping_terms)
   if (any(lengths(sides) == 0)) return(NULL)
-  switch(deparse1(expression[[1]]),
-    "~" = unlist(sides), "(" = unlist(sides), "+" = unlist(sides),
-    "/" = if (all(lengths(sides) == 1)) paste(sides, collapse = "/")
-  )
+  operator <- deparse1(expression[[1]])
+  if (operator %in% c("~", "(", "+", "*", "c")) return(unname(unlist(sides)))
+  if (operator == "/" && all(lengths(sides) == 1)) paste(sides, collapse = "/")
 }
 
 # A list with an entry for each grouping, which is a column's name or its values. Its attribute nested marks those

@@ -44,7 +44,7 @@ model_of_path <- function(path, s) {
 }
 
 solve_model <- function(fit, lambda, ...) {
-  if (!is.numeric(lambda) || length(lambda) != 1) fail("s must be one value of lambda")
+  if (!is.numeric(lambda) || length(lambda) != 1) fail("s must be one value of lambda; cv.riata chooses one")
   refit(fit, request_at(fit, lambda), ...)
 }
 

@@ -6,6 +6,7 @@ has_events <- function(family) identical(family, "cox")
 
 # The request of a method that fits. Beside it are the terms that make new rows, and the rows that were picked.
 describe_problem <- function(x, y, data, settings) {
+  refuse_blanked_status(y)
   given <- settings[names(settings) %in% role_names]
   options <- describe_options(settings[!names(settings) %in% c(role_names, "subset", "nested")])
   in_formula <- inherits(x, "formula")
@@ -19,7 +20,7 @@ describe_problem <- function(x, y, data, settings) {
   survival <- has_events(options[["family"]]) && NCOL(parts$y) > 1
   rows <- if (!is.null(settings[["subset"]])) subset_rows(settings$subset, parts$x)
   parts <- subset_parts(parts, rows)
-  roles <- describe_roles(parts$roles)
+  roles <- describe_roles(with_trials(parts$roles, parts$y, options[["family"]]))
   if (paired) {
     parts$terms$event_column <- event_column(parts$y, options[["event_label"]], in_formula)
     options$event_label <- NULL

@@ -12,6 +12,18 @@ formula_response <- function(outcome, data, scope) {
             row.names = seq_along(status))
 }
 
+# Outside a formula, all that can be done about that is to stop when y is first worked out.
+refuse_blanked_status <- function(y) {
+  withCallingHandlers(force(y), warning = function(w) {
+    if (startsWith(conditionMessage(w), "Invalid status value")) {
+      fail(paste(
+        "Surv() takes two codes, and would turn another into NA. For several causes, make the status a factor whose",
+        "first level is the censored, and name one cause (event_label =)"
+      ))
+    }
+  })
+}
+
 # The times and the status in a call of Surv, or NULL for any other expression.
 surv_arguments <- function(outcome) {
   if (!is.call(outcome) || !deparse1(outcome[[1]]) %in% c("Surv", "survival::Surv")) return(NULL)
@@ -71,4 +83,11 @@ describe_counts <- function(y, event) {
   y <- as.matrix(y)
   name <- colnames(y)[event]
   list(y = describe_role(y[, event], "y", if (isTRUE(nzchar(name))) name), trials = describe_role(rowSums(y), "trials"))
+}
+
+# As in glm, the weights of a binomial outcome of proportions are their trials.
+with_trials <- function(roles, y, family) {
+  shares <- identical(family, "binomial") && NCOL(y) == 1 && is.numeric(y) && any(y > 0 & y < 1, na.rm = TRUE)
+  if (shares && is.null(roles[["trials"]])) roles[c("trials", "weights")] <- list(roles[["weights"]], NULL)
+  roles
 }

@@ -12,6 +12,7 @@ test_that("every spelling of nested and crossed groups gives one model", {
   expect_true(all(c("district=2", "district=2/school=5", "sex=F") %in% colnames(expected)))
   expect_equal(coef(riata(y ~ ., d, groups = ~ district / school + sex, lambda = 0.05)), expected)
   expect_equal(coef(riata(d, "y", c("district/school", "sex"), lambda = 0.05)), expected)
+  expect_equal(coef(riata(y ~ ., d, groups = c(district / school, sex), lambda = 0.05)), expected)
   x <- as.matrix(d[1:2])
   labels <- d[c("district", "school")]
   by_name <- riata(y ~ a + b, d, groups = "district/school", subset = a < 2, lambda = 0.05)

@@ -32,6 +32,7 @@ test_that("a status with several causes needs one named, however it is written",
   expect_equal(slopes(unpenalised(d[3:4], survival::Surv(d$time, d$fate), event_label = "died")), theirs,
                tolerance = 1e-5)
   expect_error(riata(survival::Surv(time, status) ~ age, d), "event_label =")
+  expect_error(riata(d[3:4], survival::Surv(d$time, d$status)), "several causes")
 })
 
 test_that("matched sets are clogit's", {
