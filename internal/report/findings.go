@@ -72,7 +72,7 @@ func (s *subject) predicts() bool {
 	case s.CV == nil || len(s.common)+len(s.deviations) == 0:
 		return false
 	case s.validation != nil && s.mainMeasure().Gain != nil:
-		return s.mainMeasure().Gain.Lower > 0
+		return beatsBaseline(s.mainMeasure())
 	}
 	baseline, _ := Baseline(s.Model)
 	return worse(s.CV.Score, baseline-s.CV.Error.Mean) > s.CV.Error.SE

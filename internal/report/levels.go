@@ -65,6 +65,9 @@ type level struct {
 
 func (l level) standsOut() bool { return !l.thin && l.SE > 0 && math.Abs(l.Mean) > StandsOut*l.SE }
 
+// rounding is the share of a level that arithmetic alone can leave.
+const rounding = 1e-9
+
 // hasLevels reports whether the groups may differ in level.
 func (s *subject) hasLevels() bool {
 	return len(s.Groups) > 1 && !s.AbsorbsLevels() && !s.Options.NoIntercept && s.Options.GroupIntercepts != riata.None
@@ -73,11 +76,13 @@ func (s *subject) hasLevels() bool {
 // levelsOf lists a grouping's levels from the furthest, with those that rest on too little last. They are NaN, once
 // for each group, unless some level is more than what rounding leaves of a deviation's centring.
 func (s *subject) levelsOf(of grouping) (levels []level) {
-	const rounding = 1e-9
 	some := false
 	for k, class := range s.ByClass() {
 		for _, g := range of.groups {
 			group, own := s.Groups[g], class.Level(g)
+			if s.Blend != nil {
+				group.LevelSE = 0 // it is that of one of the blend's fits
+			}
 			thin := thinGroup(group, s.events > 0) || k < len(group.Counts) && group.Counts[k] < riata.FewestRows
 			levels = append(levels, level{riata.Estimate{Mean: own, SE: group.LevelSE}, group, s.className(k), thin})
 			some = some || math.Abs(own) > rounding*math.Abs(class.GroupIntercepts[g])
@@ -122,8 +127,9 @@ func (s *subject) levelFinding(of grouping) finding {
 			}))))
 	}
 	if !slices.ContainsFunc(levels, func(l level) bool { return l.SE > 0 }) {
+		furthestLevel := math.Abs(levels[0].Mean)
 		return say("The groups"+by+" have levels of their own.", "These have no standard errors, so a small difference may be chance.%s",
-			furthest(slices.DeleteFunc(levels, func(l level) bool { return l.thin })))
+			furthest(slices.DeleteFunc(levels, func(l level) bool { return l.thin || math.Abs(l.Mean) <= rounding*furthestLevel })))
 	}
 	spread := ""
 	if of.Levels != nil && of.Levels.Variance > 0 {

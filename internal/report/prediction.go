@@ -13,7 +13,7 @@ import (
 
 // measureWords holds each measure's name, and how to read it.
 var measureWords = map[riata.MeasureName][2]string{
-	riata.MeasureR2:        {"R²", "the share of the outcome's variation that is explained"},
+	riata.MeasureR2:        {"R²", "the share of the outcome's variation, or of a count's deviance, that is explained"},
 	riata.MeasureRMSE:      {"root mean squared error", "in the outcome's unit; lower is better"},
 	riata.MeasureMAE:       {"mean absolute error", "in the outcome's unit; lower is better"},
 	riata.MeasureDeviance:  {"deviance", "lower is better"},
@@ -32,13 +32,23 @@ func (s *subject) mainMeasure() riata.Measure {
 	return *cmp.Or(s.validation.Overall.Get(riata.MeasureAUC), &s.validation.Overall.Measures[0])
 }
 
+// beatsBaseline reports whether a main measure is clearly above its baseline. It must be above chance too, since
+// holding rows out can push the baseline below that.
+func beatsBaseline(m riata.Measure) bool {
+	chance := 0.0
+	if m.Name == riata.MeasureAUC || m.Name == riata.MeasureCIndex {
+		chance = 0.5
+	}
+	return m.Gain != nil && m.Gain.Lower > 0 && m.Value > chance
+}
+
 // rival names the baseline of a validation.
 func (s *subject) rival() string {
 	switch {
-	case s.hasLevels() && s.Roles.Fold != s.Roles.Group:
-		return "the groups' levels alone"
 	case s.Family.Family().Relative():
 		return "guessing"
+	case s.hasLevels() && s.Roles.Fold != s.Roles.Group:
+		return "the groups' levels alone"
 	}
 	return "the overall mean"
 }
@@ -103,7 +113,7 @@ func (s *subject) measures() *listing {
 		Title: "Scores", count: len(measures),
 		Intro: fmt.Sprintf("Scores on %s, each with its 95%% interval. The baseline is a model with no features%s, and the difference from it is paired by row.%s%s "+
 			"The same folds chose the penalty, so the scores are slightly optimistic, and they are no substitute for new data.", s.heldOut(),
-			when(s.grouped, " that knows each row's group"), when(s.grouped && s.AbsorbsLevels(), " Pairs are taken within a "+cmp.Or(when(s.Roles.Strata != "", "stratum"), "group")+"."),
+			when(s.grouped && !s.SharedStrata, " that knows each row's group"), when(s.grouped && s.AbsorbsLevels(), " Pairs are taken within a "+cmp.Or(when(s.Roles.Strata != "", "stratum"), "group")+"."),
 			when(s.validation.Time > 0, " The Brier score and the calibration are of the risk "+s.horizon()+".")),
 		columns: []column{nameColumn("Measure"), intervalColumn("Model"), {Title: "Baseline"}, intervalColumn("Difference")},
 		row: func(k int) row {
@@ -187,7 +197,7 @@ func (s *subject) groupScores() *listing {
 		for _, name := range others {
 			m := g.Get(name)
 			// Predictions that differ only by fold run against the outcome, and give a large negative slope.
-			if name == riata.MeasureSlope && (own == nil || own.Gain == nil || own.Gain.Lower <= 0) {
+			if name == riata.MeasureSlope && (own == nil || !beatsBaseline(*own)) {
 				m = nil
 			}
 			r.Cells = append(r.Cells, measureCell(m))

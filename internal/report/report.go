@@ -85,14 +85,11 @@ func (s *subject) names() []string {
 // chapter lays out one outcome. Its parts are made in order of need, so that the last lose out when room is short.
 func (s *subject) chapter(p *sheet) chapter {
 	findings := section{"findings", "Findings", parts{p.render("findings", s.findings()), s.notes(p)}}
+	common := section{"common", capital(when(s.grouped, "common ") + "effects"), parts{p.listing(s.commonEffects())}}
 	comparison := section{"comparison", "Did sharing help?", s.comparison(p)}
 	stability := section{"stability", "Stability", parts{p.listing(s.frequencies())}}
 	if !Fitted(s.Model) {
 		return p.chapter(s.whole(s.Outcome), s.subtitle(), findings, comparison, stability)
-	}
-	common := section{"common", "Effects", parts{p.listing(s.commonEffects())}}
-	if s.grouped {
-		common.Title = "Common effects"
 	}
 	levels := section{"levels", "Group levels", s.levels(p)}
 	if !s.levelsDiffer() {

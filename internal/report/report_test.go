@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,13 +21,16 @@ func sections(page string) string {
 
 func wantText(t *testing.T, page string, texts ...string) {
 	t.Helper()
+	page = html.UnescapeString(page)
 	for _, text := range texts {
-		if !strings.Contains(html.UnescapeString(page), text) {
+		if !strings.Contains(page, text) {
 			t.Errorf("the page lacks %q", text)
 		}
 	}
-	if bad := regexp.MustCompile(`NaN|ZgotmplZ|%!|\bInf\b`).FindString(page); bad != "" {
-		t.Errorf("the page holds %q", bad)
+	for _, bad := range []string{"NaN", "Inf", "ZgotmplZ", "%!"} {
+		if strings.Contains(page, bad) {
+			t.Errorf("the page holds %q", bad)
+		}
 	}
 }
 
@@ -77,7 +81,28 @@ func TestLargeModelsGiveSmallPages(t *testing.T) {
 	if len(page) > 5_000_000 {
 		t.Errorf("the page has %d bytes", len(page))
 	}
-	wantText(t, page, " of 3,000 rows", " of 5,000 rows")
+	wantText(t, page, "To keep this file small, the table and its CSV hold the first", " of 5,000 rows")
+}
+
+func TestManyOutcomesGiveOneBoundedFile(t *testing.T) {
+	models := slices.Repeat([]*riata.Model{invented(3, 50, plainName)}, mostChapters+1)
+	page := render(t, models...)
+	if len(page) > 20_000_000 || strings.Count(page, "<article") != 1+mostChapters {
+		t.Errorf("the page has %d bytes and %d chapters", len(page), strings.Count(page, "<article"))
+	}
+	wantText(t, page, "<h1>201 outcomes", "only the first 200 have a report", "figures are left out", "Sharing clearly helped for 201 of 201")
+	ids := map[string]bool{}
+	for _, id := range regexp.MustCompile(` id="([^"]*)"`).FindAllStringSubmatch(page, -1) {
+		if ids[id[1]] {
+			t.Fatalf("the id %s is repeated", id[1])
+		}
+		ids[id[1]] = true
+	}
+	for _, link := range regexp.MustCompile(`href="#([^"]*)"`).FindAllStringSubmatch(page, -1) {
+		if !ids[link[1]] {
+			t.Fatalf("the link to %s leads nowhere", link[1])
+		}
+	}
 }
 
 func TestVerdict(t *testing.T) {

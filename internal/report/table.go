@@ -16,7 +16,7 @@ import (
 
 const (
 	// A listing has at most mostRows, and keeps fewestRows whatever its room.
-	mostRows, fewestRows = 10_000, 10
+	mostRows, fewestRows = 10_000, 5
 	// A listing of over shortRows can be searched and sorted, and one of over longRows scrolls.
 	shortRows, longRows = 3, 16
 	// A listing of up to roomyColumns has each standard error beside its number, and not under it.
@@ -27,8 +27,8 @@ const (
 	plottedColumns, plottedRows = 8, 60
 )
 
-// listing renders a listing in a tenth of the room.
-func (p *sheet) listing(l *listing) template.HTML { return p.fit(l, p.room/10) }
+// listing renders a listing in a quarter of the room that is left.
+func (p *sheet) listing(l *listing) template.HTML { return p.fit(l, (p.room-p.used)/4) }
 
 // lastListing renders a listing in all the room that is left.
 func (p *sheet) lastListing(l *listing) template.HTML { return p.fit(l, p.room-p.used) }

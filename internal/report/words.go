@@ -18,7 +18,7 @@ import (
 // labels holds a short form of each name from the data, no two of them alike.
 type labels map[string]string
 
-// label fits a name to a sentence or a chart.
+// label fits a name to a chart.
 func (l labels) label(name string) string {
 	short, known := l[name]
 	if !known {
@@ -27,7 +27,14 @@ func (l labels) label(name string) string {
 	return isolate(display.Printable(short))
 }
 
-func (l labels) quoted(name string) string { return "“" + l.label(name) + "”" }
+// quoted fits a name to a sentence.
+func (l labels) quoted(name string) string {
+	const longest = 80
+	if utf8.RuneCountInString(name) > longest {
+		return "“" + l.label(name) + "”"
+	}
+	return "“" + isolate(display.Printable(name)) + "”"
+}
 
 // whole fits a name to a table, where it can wrap and be searched for.
 func (l labels) whole(name string) string {
