@@ -1,11 +1,14 @@
 package riata_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"math"
 	"math/rand/v2"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -228,6 +231,48 @@ func TestOnlyRowsThatFollowEachOtherAreOneSubject(t *testing.T) {
 	curves := must(m.Survival(rows, []float64{3, 5, 30}))
 	near(t, "a history", curves[0], []float64{alone[2][0], alone[2][1], alone[2][1] * alone[0][2] / alone[0][1]}, 1e-12)
 	near(t, "an eye", curves[3], alone[3], 0)
+}
+
+func TestTheGoldenModelWithStrata(t *testing.T) {
+	golden := must(os.ReadFile("testdata/model-v3-strata.json"))
+	m := must(riata.Load(bytes.NewReader(golden)))
+	curves := must(m.Survival(&riata.Table{Columns: []riata.Column{
+		riata.Text("id", []string{"a", "a", "b"}), riata.Text("arm", []string{"drug", "drug", "placebo"}),
+		riata.Text("site", []string{"east", "east", "west"}), riata.Numbers("start", []float64{0, 2, 0}), riata.Numbers("x", []float64{0, 1, 0}),
+	}}, []float64{3}))
+	near(t, "the curves", slices.Concat(curves[1:]...), []float64{math.Exp(-0.25*math.Exp(-0.5) - 0.5*math.Exp(1.5))}, 1e-15)
+	var got, want any
+	if json.Unmarshal([]byte(saved(m)), &got) != nil || json.Unmarshal(golden, &want) != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("the model is now saved as %s", saved(m))
+	}
+}
+
+func TestRecordedOutcomesFitSparseFeaturesAsDenseOnes(t *testing.T) {
+	for name, r := range recordedTables(120) {
+		sparse, rest := &riata.Sparse{Rows: 120, ColStart: []int{0}}, &riata.Table{}
+		for _, c := range r.Columns {
+			if c.Name[0] != 'x' {
+				rest.Columns = append(rest.Columns, c)
+				continue
+			}
+			for i := range c.Values {
+				if c.Name == "x4" {
+					c.Values[i] = indicator(i < 4) // the same throughout each matched set
+				}
+				c.Values[i] = max(c.Values[i], 0)
+				if c.Values[i] > 0 {
+					sparse.RowIndex, sparse.Values = append(sparse.RowIndex, int32(i)), append(sparse.Values, c.Values[i])
+				}
+			}
+			sparse.Names, sparse.ColStart = append(sparse.Names, c.Name), append(sparse.ColStart, len(sparse.Values))
+		}
+		rest.Sparse = sparse
+		got, want := must(recorded{rest, r.roles, r.family}.fit(t, at("", 0.02))), must(r.fit(t, at("", 0.02)))
+		near(t, name, must(got.Predict(rest)).Link, must(want.Predict(r.Table)).Link, 1e-6)
+		if !slices.Equal(got.Notes, want.Notes) {
+			t.Errorf("%s: the notes are %v, want %v", name, got.Notes, want.Notes)
+		}
+	}
 }
 
 func TestMisclassificationIsTheShareOfWrongLabels(t *testing.T) {

@@ -77,7 +77,7 @@ func NewData(t *Table, r Roles) (*Data, error) {
 	if d.Roles.IDDecidesFolds() {
 		d.clusterByID(column(r.ID), used)
 	}
-	inputs, err := d.learnEncoding(t, features, used)
+	inputs, err := d.learnEncoding(t, d.withoutDerived(t, features, used), used)
 	if err != nil {
 		return nil, err
 	}

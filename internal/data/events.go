@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/names"
 )
 
@@ -130,5 +131,13 @@ func tooManyLabels(column string, levels []string) error {
 	if len(levels) <= mostWithMarks {
 		fault.Hint, fault.Setting = "recode it as two, use the multinomial family or, if a label means unknown, name that as missing", "missing"
 	}
+	if each.All(levels, isCountOrShare) && len(levels) > mostWithMarks {
+		fault.Hint, fault.Setting = "if these are counts or proportions of successes, name the column of trials", "trials"
+	}
 	return fault
+}
+
+func isCountOrShare(label string) bool {
+	v, isNumber := names.Value(label)
+	return isNumber && v >= 0 && (v <= 1 || isWhole(v))
 }

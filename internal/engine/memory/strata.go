@@ -17,7 +17,7 @@ func (j *Job) describeStrata(s *engine.Sample) error {
 	r, d := j.Response, j.Layout.Data
 	s.Base.SharedStrata, s.Base.Censored = r.Joint, r.Censored
 	if r.Family.Survival {
-		s.Baselines = j.baselines
+		s.Baselines, s.Base.Notes = j.baselines, slices.Concat(s.Base.Notes, j.subjectNotes())
 	}
 	if !r.Family.Matched {
 		return nil
@@ -28,6 +28,29 @@ func (j *Job) describeStrata(s *engine.Sample) error {
 			"%s a case or a control, and so %s not inform the fit.", names.Plural(idle, "1 matched set lacks", "%d matched sets lack"), names.Plural(idle, "does", "do"))})
 	}
 	return err
+}
+
+// subjectNotes tells of start-stop rows whose subject is not named. Delayed entry alone seldom has a row start just
+// where the one before it was censored, and never in half of the rows that start late.
+func (j *Job) subjectNotes() []data.Note {
+	r, roles := j.Response, j.Layout.Data.Roles
+	if r.Entry == nil || roles.ID != "" || roles.Cluster != "" || roles.Fold != "" || roles.IndependentRows {
+		return nil
+	}
+	late, continued, earliest := 0, 0, slices.Min(r.Entry)
+	for i := 1; i < len(r.Entry); i++ {
+		if r.Entry[i] > earliest {
+			late++
+		}
+		if r.Entry[i] == r.Y[i-1] && r.Event[i-1] == 0 {
+			continued++
+		}
+	}
+	if 2*continued <= late {
+		return nil
+	}
+	return []data.Note{{Kind: data.NoteRepeatedIDs, Text: "The rows look like start-stop rows, but no column is named as their id. " +
+		"Name the subject's, so that it is no feature, its rows share a fold, and it gets one survival curve."}}
 }
 
 // baselines is the sample's Baselines.
