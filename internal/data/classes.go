@@ -9,7 +9,8 @@ import (
 )
 
 // Classes returns the labels of an outcome, sorted or in their declared order, and the index of each row's.
-func Classes(c Column, used []bool) (values []float64, labels []string, err error) {
+// weights may be nil. They act as counts, so a row of weight 2 is two rows of its class.
+func Classes(c Column, used []bool, weights []float64) (values []float64, labels []string, err error) {
 	order := c.DeclaredOrder()
 	c = Categories(c.asOutcome(), used)
 	labels = inOrder(c.Levels, order)
@@ -20,6 +21,9 @@ func Classes(c Column, used []bool) (values []float64, labels []string, err erro
 	for i, class := range recode(c, labels, false) {
 		if used[i] {
 			values[i] = float64(class)
+			counts[class]++
+		}
+		if used[i] && weights != nil && weights[i] >= 2 {
 			counts[class]++
 		}
 	}

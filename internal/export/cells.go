@@ -2,7 +2,9 @@ package export
 
 import (
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -87,6 +89,9 @@ func (r reader) category(column string, levels []string) category {
 	if slices.ContainsFunc(levels, func(level string) bool { return level != strings.Trim(level, " ") }) {
 		c.key = "COALESCE(CAST(" + cell(column) + " AS TEXT), '')"
 	}
+	if slices.ContainsFunc(levels, func(level string) bool { _, isNumber := names.Value(level); return isNumber }) { // a decimal is padded with zeros
+		c.key = fmt.Sprintf("CASE WHEN TYPEOF(%s) LIKE 'DECIMAL%%' THEN COALESCE(CAST(CAST(%[1]s AS DOUBLE) AS TEXT), '') ELSE %s END", cell(column), c.key)
+	}
 	add := func(prefix string, matches []int32) {
 		for k, level := range matches {
 			if level >= 0 {
@@ -104,6 +109,9 @@ func (r reader) category(column string, levels []string) category {
 	return c
 }
 
+// Between these sizes, neither engine writes a number with an exponent.
+const leastInFull, mostInFull = 1e-4, 1e15
+
 // candidates lists, each once, the texts that may stand for one of the levels or for a missing value.
 func (r reader) candidates(levels []string) (tried []string) {
 	for _, level := range slices.Concat(levels, r.marks) {
@@ -112,10 +120,14 @@ func (r reader) candidates(levels []string) (tried []string) {
 		if !isValue {
 			continue
 		}
-		plain := names.Number(v)
+		// DuckDB writes a number in full or with a bare exponent, and SQLite gives even that a point.
+		plain, brief := strconv.FormatFloat(v, 'f', -1, 64), strconv.FormatFloat(v, 'e', -1, 64)
 		tried = append(tried, plain)
-		if !strings.ContainsAny(plain, ".e") {
+		if !strings.Contains(plain, ".") {
 			tried = append(tried, plain+".0")
+		}
+		if size := math.Abs(v); v != 0 && size < leastInFull || size >= mostInFull {
+			tried = append(tried, brief, strings.Replace(brief, "e", ".0e", 1-strings.Count(brief, ".")))
 		}
 		if truth := map[float64][]string{0: {"FALSE", "False", "false"}, 1: {"TRUE", "True", "true"}}[v]; truth != nil {
 			tried = append(tried, truth...)

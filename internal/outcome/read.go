@@ -43,7 +43,7 @@ func (f *Family) EventRule(label string) data.EventRule {
 // Read returns outcome k of the data, having checked the rows in use.
 func (f *Family) Read(d *data.Data, k int, used []bool, eventLabel string) (v Values, err error) {
 	if f.HasClasses() {
-		v.Y, v.Labels, err = data.Classes(d.Outcomes[k], used)
+		v.Y, v.Labels, err = data.Classes(d.Outcomes[k], used, d.Weights)
 		return v, err
 	}
 	if f.Labelled || f.Matched {

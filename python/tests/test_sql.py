@@ -190,6 +190,19 @@ def test_codes_and_marks_are_read_as_in_training(agree):
     agree(data, data, "-y", "y", "--group", "zip", "--missing=-99", "--lambda", "0.01", "--tau", "1")
 
 
+def test_labels_that_are_numbers_match_by_value(agree):
+    def duckdb_of_decimals(path, table):
+        database = duckdb_of_file(path, "given")
+        database.execute(f"CREATE VIEW {quoted(table)} AS SELECT * REPLACE (dose::DECIMAL(15, 6) AS dose) FROM given")
+        return database
+
+    rng = np.random.default_rng(6)
+    data = pd.DataFrame({"dose": rng.choice([1e-5, 0.5, 7, 1234567.5], 100), "x": rng.normal(size=100)})
+    data["y"] = data.x * np.log(data.dose)
+    options = ["-y", "y", "--group", "dose", "--lambda", "0.01", "--tau", "1"]
+    agree(data, data, *options, loaders=[*LOADERS, duckdb_of_decimals])
+
+
 def test_a_model_of_more_terms_than_an_expression_can_be_deep(agree):
     rng = np.random.default_rng(5)
     data = pd.DataFrame(rng.normal(size=(30, 1200))).add_prefix("x").assign(y=rng.normal(size=30))

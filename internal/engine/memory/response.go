@@ -65,7 +65,7 @@ func checkSettings(r *outcome.Response, o spec.Options) error {
 	switch f := r.Family; {
 	case o.Score != "" && !slices.Contains(f.Scores, o.Score):
 		return &data.InputError{Problem: fmt.Sprintf("the score %s does not suit the %s family", o.Score, f.Name), Hint: fmt.Sprintf("use one of %v", f.Scores), Setting: "score"}
-	case o.Rho != nil && f.Relative() && !r.Joint:
+	case o.Rho != nil && f.Relative() && !r.Joint && len(r.Starts) > 2: // as for any family, one group needs none
 		return &data.InputError{Problem: "rho needs random group intercepts, and here the baselines or the matched sets absorb them", Setting: "rho"}
 	case o.Estimator == spec.PlugIn && r.Joint:
 		return &data.InputError{Problem: "the plug-in estimator fits one group alone, and so does not support strata that cross the groups", Setting: "estimator"}
