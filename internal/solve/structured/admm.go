@@ -103,7 +103,7 @@ func (a *admm) advance(ctx context.Context, lambda float64) {
 // retry makes another run after a failed check, free of the rounding error that the slope has gathered.
 func (a *admm) retry(ctx context.Context) {
 	if a.stretch > 0 {
-		a.target = a.residual * retrySafety * a.settings.Tolerance / a.certificate.gap
+		a.target = a.residual * retrySafety * a.tolerance() / a.certificate.gap
 		a.measureSlope()
 	}
 	a.tune()
@@ -177,7 +177,7 @@ func (a *admm) run(ctx context.Context) {
 			continue
 		}
 		reached := a.residual <= a.target || a.target == 0 && steps >= firstSteps
-		precise := a.stretch*squares <= primalShare*a.settings.Tolerance*a.checker.scale
+		precise := a.stretch*squares <= primalShare*a.tolerance()*a.checker.scale
 		if reached && precise || steps >= mostSteps || a.iterations >= a.settings.MaxIterations || ctx.Err() != nil {
 			break
 		}

@@ -168,7 +168,16 @@ func (e *engine) emit(emit solve.Emit, i int) error {
 	return emit(i, s, eta)
 }
 
-func (e *engine) converged() bool { return e.certificate.gap <= e.settings.Tolerance }
+func (e *engine) converged() bool { return e.certificate.gap <= e.tolerance() }
+
+// tolerance is the gap that is enough. An error of some share in the penalty's weight leaves that share of the penalty.
+func (e *engine) tolerance() float64 {
+	if e.settings.Slack == 0 {
+		return e.settings.Tolerance
+	}
+	const slackForGap = 0.05 // the gap also lets the objective itself be too high, so it gets only this share of the slack
+	return max(e.settings.Tolerance, slackForGap*e.settings.Slack*(e.certificate.objective-e.loss)/e.checker.scale)
+}
 
 // report shows the current solution to the trace, and returns any reason to stop.
 func (e *engine) report(ctx context.Context) error {

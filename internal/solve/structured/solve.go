@@ -182,7 +182,7 @@ func (e *engine) improve(ctx context.Context, drop bool) {
 		return
 	}
 	inside, outside := e.admit(drop)
-	e.target = math.Hypot(inside, outside) * retrySafety * e.settings.Tolerance / e.certificate.gap
+	e.target = math.Hypot(inside, outside) * retrySafety * e.tolerance() / e.certificate.gap
 	e.work.begin(0)
 	e.iterate(ctx, max(roughOfOutside*outside, roughOfInside*inside))
 	if e.problem.Loss.Traits().Quadratic {
@@ -208,7 +208,7 @@ func (e *engine) converge(ctx context.Context, drop bool) error {
 		e.improve(ctx, drop)
 	}
 	if e.iterations > 0 && e.certificate.gap > 0 && e.work.residual > 0 {
-		wanted := e.work.residual * nextSafety * e.settings.Tolerance / e.certificate.gap
+		wanted := e.work.residual * nextSafety * e.tolerance() / e.certificate.gap
 		e.target = min(targetGrowth*cmp.Or(e.target, e.work.residual), wanted)
 	}
 	return nil
