@@ -25,6 +25,8 @@ type column struct {
 	Declared riata.Declaration
 	// Nested marks a grouping that lies within the one before it.
 	Nested bool
+	// literal says that none of its labels is a mark of a missing value.
+	literal bool
 }
 
 func (c *column) hasCells() bool    { return c.Values != nil || c.Codes != nil }
@@ -35,6 +37,9 @@ func (c *column) read(name string, rows int, marks riata.Marks) (riata.Column, e
 	read := riata.Column{Name: name, Values: c.Values, Codes: c.Codes, Levels: c.Levels, Declared: c.Declared}
 	for k, label := range read.Levels {
 		read.Levels[k] = validText(label)
+	}
+	if c.literal {
+		marks = riata.Marks{Literal: read.Levels}
 	}
 	switch {
 	case slices.ContainsFunc(c.Codes, func(code int32) bool { return code < -1 || int(code) >= len(c.Levels) }):

@@ -46,6 +46,12 @@ func useModel(t *testing.T, s *source) {
 	if described, err := effects(t.Context(), s); err == nil {
 		written(message.Encode("", described))
 	}
+	if _, err := paper(t.Context(), &selection{source: *s, Top: 1}); err != nil {
+		t.Errorf("a model that opened has no table: %v", err)
+	}
+	if _, err := heat(t.Context(), &selection{source: *s}); err != nil {
+		t.Errorf("a model that opened has no heat map: %v", err)
+	}
 	width := len(m.Encoding)
 	rows := &newRows{source: *s, X: matrix{Rows: 1, Width: width, Dense: make([]float64, width)}}
 	if m.Roles.Group != "" && len(m.Groups) > 0 {

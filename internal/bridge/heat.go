@@ -86,8 +86,8 @@ func heat(_ context.Context, r *selection) (*heatMap, error) {
 			h.Cells, largest = append(h.Cells, cell), max(largest, math.Abs(value))
 		}
 	}
-	// Every cell has the decimals that give the largest two digits.
-	decimals := max(0, 1-int(math.Floor(math.Log10(cmp.Or(largest, 1)))))
+	// Every cell has the decimals that give two digits to a fifth of the largest.
+	decimals := max(0, 1-int(math.Floor(math.Log10(cmp.Or(largest, 1)/5))))
 	for k, cell := range h.Cells {
 		h.Cells[k].Text = strconv.FormatFloat(cell.Value, 'f', decimals, 64)
 		if cell.Thin {

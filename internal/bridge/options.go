@@ -9,8 +9,10 @@ import (
 // options is riata.Options, and the spellings that users of glmnet and scikit-learn expect.
 type options struct {
 	riata.Options
-	Drop, Categorical      []string
-	Missing, Literal       []string
+	Drop, Categorical []string
+	Missing, Literal  []string
+	// LiteralOutcome makes every label of the outcome a class, as scikit-learn has it.
+	LiteralOutcome         bool
 	IndependentRows        bool
 	Reference              map[string]string
 	Tau                    []riata.Float

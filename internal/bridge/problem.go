@@ -37,6 +37,9 @@ func (p *problem) prepare() (*riata.Data, riata.Options, error) {
 	if err != nil {
 		return nil, o, err
 	}
+	for k := range p.Y {
+		p.Y[k].literal = p.Options.LiteralOutcome
+	}
 	d, err := t.data(p.Y, p.Roles, riata.Roles{
 		Drop: p.Options.Drop, Categorical: p.Options.Categorical, Reference: p.Options.Reference, Literal: p.Options.Literal,
 		IndependentRows: p.Options.IndependentRows,

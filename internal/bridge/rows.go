@@ -126,7 +126,7 @@ func marksOf(m *riata.Model) func(name string) riata.Marks {
 	}
 }
 
-// trainedLabels lists, by column, the labels of the model's groups, strata and categories.
+// trainedLabels lists, by column, the labels of the model's groups, strata, outcome and categories.
 func trainedLabels(m *riata.Model) map[string][]string {
 	labels := map[string][]string{}
 	for _, g := range m.Groups {
@@ -136,6 +136,7 @@ func trainedLabels(m *riata.Model) map[string][]string {
 	for _, stratum := range m.Strata {
 		labels[m.Roles.Strata] = append(labels[m.Roles.Strata], stratum.Name)
 	}
+	labels[m.Outcome] = m.Labels
 	for _, v := range m.Encoding {
 		if v.Levels != nil {
 			labels[v.Name] = v.Levels

@@ -39,10 +39,11 @@ class _Classifier(ClassifierMixin, Estimator):
         codes = pd.Index(self.classes_).get_indexer(pd.Index(labels))
         self.class_weight_ = self._class_weights(np.bincount(codes + 1, counted)[1:])
         if len(self.classes_) == 2:
-            return {"y": y, "family": "binomial", "event_label": self.classes_[1]}  # whatever order y declares
+            # The event is the second class, whatever order y declares.
+            return {"y": y, "family": "binomial", "event_label": self.classes_[1], "literal_outcome": True}
         in_order = pd.Categorical.from_codes(codes, pd.Index([label(name) for name in self.classes_]))
         named = pd.Series(in_order, name=getattr(y, "name", None))
-        return {"y": named, "family": "multinomial", "together": self.together}
+        return {"y": named, "family": "multinomial", "together": self.together, "literal_outcome": True}
 
     def _class_weights(self, totals: Any) -> Floats:
         if self.class_weight == "balanced":
@@ -70,7 +71,7 @@ class _Classifier(ClassifierMixin, Estimator):
         """The log odds of `classes_[1]` or, for more than two classes, the linear predictor of each."""
         links = self._predict(X, groups, offset, link=True)
         if len(self.model_.labels or []) != len(self.classes_):
-            raise InputError("riata read a class as a missing value; name it in options={'literal': ...}")
+            raise InputError("two of the classes are spellings of one label; merge them, or rename one")
         if links.ndim == 2:
             return links
         # The model's event is the first class where the options name that one.

@@ -47,6 +47,15 @@ def test_each_class_has_its_own_coefficients(classes):
     assert set(model.tidy()["class"]) == set(model.labels)
 
 
+@pytest.mark.parametrize("names", [["EU", "NA", "NA"], ["EU", "NA", "?"]])
+def test_a_class_may_be_spelt_as_a_missing_value_is(classes, names):
+    X, y, _ = classes
+    codes = np.unique(y, return_inverse=True)[1]
+    plain = np.array([name.lower() + "!" for name in names])[codes]
+    predicted = riata.Classifier().fit(X, np.array(names)[codes]).predict(X)
+    assert [name.lower() + "!" for name in predicted] == list(riata.Classifier().fit(X, plain).predict(X))
+
+
 def test_classes_are_selected_together(classes):
     X, y, _ = classes
     chosen = riata.Classifier(0.1, together=True).fit(X, y).coef_ != 0
