@@ -39,11 +39,14 @@ classes <- function(train, test) {
     predicted <- riata(train, test, "--group group --family multinomial", ...)
     deviance(as.matrix(predicted[paste0("probability_", levels(test$y))]))
   }
-  x <- glmnet::makeX(train[c("group", features(train))], test[c("group", features(test))], na.impute = TRUE)
-  lasso <- suppressWarnings(glmnet::cv.glmnet(x$x, train$y, family = "multinomial"))
+  # Unless the columns are centred first, glmnet can fail to converge.
+  x <- scale(glmnet::makeX(rbind(train, test)[c("group", features(train))]))
+  x[!is.finite(x)] <- 0
+  trained <- seq_len(nrow(train))
+  lasso <- suppressWarnings(glmnet::cv.glmnet(x[trained, ], train$y, family = "multinomial", lambda.min.ratio = 1e-3))
   cbind(
     riata = ours(), together = ours("--together"),
-    cv.glmnet = deviance(stats::predict(lasso, x$xtest, s = "lambda.min", type = "response")[, , 1])
+    cv.glmnet = deviance(stats::predict(lasso, x[-trained, ], s = "lambda.min", type = "response")[, , 1])
   )
 }
 
