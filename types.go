@@ -302,6 +302,7 @@ const (
 	NotePathEnd       NoteKind = data.NotePathEnd
 	NoteUnconverged   NoteKind = data.NoteUnconverged
 	NoteAdapted       NoteKind = data.NoteAdapted
+	NoteUnseen        NoteKind = data.NoteUnseen
 	NoteDenseLimit    NoteKind = data.NoteDenseLimit
 )
 
@@ -1019,7 +1020,7 @@ type RowFits = model.RowFits
 //		Ratio, RatioLower, RatioUpper                float64
 //		RatioPerSD, RatioPerSDLower, RatioPerSDUpper float64
 //
-//		// Support is zero where the model has no Evidence.
+//		// Support has no counts where the model has no Evidence, and is then Thin only where the model shows as much.
 //		Support
 //	}
 type Effect = model.Effect
@@ -1044,6 +1045,8 @@ const (
 //		ROC [][2]float64
 //		// Survival holds a Kaplan-Meier curve for each third of the rows, from the lowest predicted risk to the highest.
 //		Survival []SurvivalCurve
+//		// Notes tells of the rows of a table that were left out, or that the model could predict only in part.
+//		Notes []Note
 //	}
 //
 // Table returns every measure: those of all rows, and then each group's.

@@ -2,11 +2,9 @@ package cli
 
 import (
 	"io"
-	"slices"
 
 	"example.com/riata"
 	"example.com/riata/internal/display"
-	"example.com/riata/table"
 )
 
 type adaptCmd struct {
@@ -25,17 +23,7 @@ func (c *adaptCmd) Run(e *env) error {
 	if err != nil {
 		return err
 	}
-	m.Roles.Literal = slices.Concat(m.Roles.Literal, c.Dialect.Literal, c.OutcomesDialect.Literal)
-	c.addMarks(m.Marks)
-	o, err := c.options(e)
-	if err != nil {
-		return err
-	}
-	roles := m.Roles
-	roles.Outcomes = []string{m.Outcome}
-	o = o.Annotated(roles)
-	o.Kinds = table.ForEncoding(m.Encoding, roles)
-	file, err := c.readJoined(e, c.Data, o, roles.ID, o.Kinds)
+	file, err := c.readObserved(e, m, c.Data)
 	if err != nil {
 		return err
 	}

@@ -30,12 +30,14 @@ type batchPlanCmd struct {
 	Shards     bool     `help:"Make tasks of the files instead: each is reduced to its moments, and one gaussian outcome is fitted from those."`
 	OuterFolds *int     `placeholder:"5" help:"The folds on which --compare judges each method."`
 
+	intervalsFlag  `embed:""`
 	stabilityFlags `embed:""`
 	analysisFlags  `embed:""`
 }
 
 func (c *batchPlanCmd) Run(e *env) error {
 	roles, options, err := c.settings()
+	options.Intervals = c.Intervals
 	if err := cmp.Or(err, c.apply(&options), positive(&options.OuterFolds, c.OuterFolds, "outer-folds"), options.Validate()); err != nil {
 		return err
 	}
@@ -69,7 +71,7 @@ func (c *batchPlanCmd) planShards(e *env, plan *batch.Plan, roles riata.Roles) e
 		return err
 	}
 	if c.Compare || c.Stability || !c.streamable() || (&stream.ShardedFit{Roles: roles, Options: plan.Options}).Check() != nil {
-		return errors.New("--shards fits a squared loss alone, so not with --family, --score mae, --cluster, --compare, --stability or a second file")
+		return errors.New("--shards fits a squared loss alone, so not with --family, --score mae, --cluster, --compare, --stability, --intervals or a second file")
 	}
 	for _, path := range paths {
 		if info, err := os.Stat(path); path == "-" || err == nil && !info.Mode().IsRegular() {

@@ -11,16 +11,22 @@ import (
 )
 
 type fitCmd struct {
-	Data       []string `arg:"" help:"The table: CSV or the like, Excel, Parquet, Matrix Market or svmlight. - is standard input, and several files are stacked."`
-	Output     string   `short:"o" placeholder:"model.json" help:"Save the model. With many outcomes, name a folder."`
-	Compare    bool     `help:"Also compare with pooled and separate fits, as riata compare does, and keep the result in the model."`
-	Stability  bool     `help:"Also measure how stable each effect is, as riata stability does, and keep the result in the model."`
-	Stream     string   `enum:"auto,always,never" default:"auto" help:"Whether to read the rows in batches, with memory that does not grow with them: ${enum}. auto does so for a large, tall table."`
-	reportFlag `embed:""`
-	topFlag    `embed:""`
+	Data          []string `arg:"" help:"The table: CSV or the like, Excel, Parquet, Matrix Market or svmlight. - is standard input, and several files are stacked."`
+	Output        string   `short:"o" placeholder:"model.json" help:"Save the model. With many outcomes, name a folder."`
+	Compare       bool     `help:"Also compare with pooled and separate fits, as riata compare does, and keep the result in the model."`
+	Stability     bool     `help:"Also measure how stable each effect is, as riata stability does, and keep the result in the model."`
+	Stream        string   `enum:"auto,always,never" default:"auto" help:"Whether to read the rows in batches, with memory that does not grow with them: ${enum}. auto does so for a large, tall table."`
+	intervalsFlag `embed:""`
+	heldOutFlag   `embed:""`
+	reportFlag    `embed:""`
+	topFlag       `embed:""`
 
 	analysisFlags `embed:""`
 	traceFlag     `embed:""`
+}
+
+type intervalsFlag struct {
+	Intervals bool `help:"Add 95% intervals that allow for selection, and a test of whether the groups' effects differ."`
 }
 
 // topFlag limits the lists in a summary.
@@ -31,6 +37,10 @@ type topFlag struct {
 func (c *fitCmd) Run(e *env) error {
 	roles, options, err := c.settings()
 	if err != nil {
+		return err
+	}
+	options.Intervals, options.HeldOut = c.Intervals, c.HeldOut != ""
+	if err := cmp.Or(options.Validate(), c.checkHeldOut(options, c.inputs(c.Data...), c.Output, c.Report, c.Trace)); err != nil {
 		return err
 	}
 	if err := checkOutputPlace(c.Output, c.inputs(c.Data...)); err != nil {
@@ -67,12 +77,17 @@ func (c *fitCmd) fitInMemory(e *env, roles riata.Roles, options riata.Options) e
 	if err != nil {
 		return err
 	}
+	held := &heldOutRows{path: c.HeldOut, file: file}
 	err = riata.FitEach(e.ctx, data, traced, func(k int, m *riata.Model) error {
 		if err := c.examine(e, data.Outcome(k), options, m); err != nil {
 			return err
 		}
+		held.add(m)
 		return results.add(k, m)
 	})
+	if err == nil { // a table that lacked an outcome would not say so
+		err = held.write(e)
+	}
 	return results.finish(cmp.Or(file.Locate(err), writeTrace()))
 }
 
@@ -128,7 +143,7 @@ func (r *results) add(k int, m *riata.Model) error {
 		}
 		return nil
 	}
-	printSummary(r.e.summaryBeside(r.Output, r.Report, r.Trace), m, int(r.Top))
+	printSummary(r.e.summaryBeside(r.Output, r.Report, r.Trace, r.HeldOut), m, int(r.Top))
 	r.e.notef("")
 	r.e.printModelNotes(m.Notes)
 	return nil
@@ -153,14 +168,14 @@ func (r *results) finish(err error) error {
 		err = r.reports.finish()
 	}
 	if r.overview.list != nil {
-		r.overview.list.print(r.e.stdout)
+		r.overview.list.print(r.e.summaryBeside(r.HeldOut))
 	}
 	switch {
 	case r.saved > 0 && len(r.paths) > 1:
 		r.e.notef("Saved %s in %s", display.Counted(r.saved, "model"), r.Output)
 	case r.saved > 0 && !isStandardStream(r.Output):
 		r.e.notef("Saved the model as %s", r.paths[0])
-	case r.Output == "" && r.Report == "" && err == nil:
+	case r.Output == "" && r.Report == "" && r.HeldOut == "" && err == nil:
 		r.e.notef("Nothing was saved; -o keeps the fit for riata predict and riata coef.")
 	}
 	if err == nil {

@@ -7,12 +7,14 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
 	"example.com/riata"
 	"example.com/riata/internal/atomicfile"
 	"example.com/riata/internal/await"
+	"example.com/riata/table"
 )
 
 // loadModel reads a model file. "-" is standard input.
@@ -34,6 +36,21 @@ func (e *env) loadModel(path string) (*riata.Model, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return m, nil
+}
+
+// readObserved reads rows with their outcomes, as a model's training rows were read.
+func (f *sourceFlags) readObserved(e *env, m *riata.Model, paths []string) (*table.File, error) {
+	m.Roles.Literal = slices.Concat(m.Roles.Literal, f.Dialect.Literal, f.OutcomesDialect.Literal)
+	f.addMarks(m.Marks)
+	o, err := f.options(e)
+	if err != nil {
+		return nil, err
+	}
+	roles := m.Roles
+	roles.Outcomes = []string{m.Outcome}
+	o = o.Annotated(roles)
+	o.Kinds = table.ForEncoding(m.Encoding, roles)
+	return f.readJoined(e, paths, o, roles.ID, o.Kinds)
 }
 
 // outputPaths returns a checked file name for each outcome: path itself for one outcome, and otherwise

@@ -48,7 +48,7 @@ func (c *simulateCmd) Run(e *env) error {
 	if err != nil || c.Truth == "" {
 		return err
 	}
-	return e.writeOutput(c.Truth, func(w io.Writer) error { return writeCoefficients(w, trueCoefficients(draw)) })
+	return e.writeOutput(c.Truth, func(w io.Writer) error { return writeCoefficients(w, trueCoefficients(draw), nil, nil) })
 }
 
 func trueCoefficients(d *theory.Draw) iter.Seq[riata.Coefficient] {

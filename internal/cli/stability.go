@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 
 	"example.com/riata"
 	"example.com/riata/internal/display"
@@ -41,7 +42,7 @@ func (c *stabilityCmd) Run(e *env) error {
 	return eachOutcome[*riata.StabilityResult]{
 		analyse: stability,
 		print:   func(w io.Writer, result *riata.StabilityResult) { printStability(w, result, int(c.Top)) },
-		header:  []string{"outcome", "group", "feature", "frequency", "positive", "stable"},
+		header:  []string{"outcome", "group", "feature", "frequency", "positive", "stable", "clear", "rows", "carriers", "events", "class"},
 		write:   writeStability,
 		attach:  func(m *riata.Model, result *riata.StabilityResult) { m.Stability = result },
 		report:  c.reportFlag,
@@ -54,8 +55,10 @@ func stability(e *env, data *riata.Data, options riata.Options) (*riata.Stabilit
 }
 
 func writeStability(out *display.CSV, outcome string, s *riata.StabilityResult) {
+	events := slices.ContainsFunc(s.Terms, func(t riata.TermFrequency) bool { return t.Events > 0 })
 	for _, t := range s.Terms {
-		out.Text(outcome, t.Group, t.Feature).Number(t.Frequency, t.Positive).Bool(t.Stable).EndRow()
+		out.Text(outcome, t.Group, t.Feature).Number(t.Frequency, t.Positive).Bool(t.Stable).Number(t.Clear())
+		writeSupport(out, t.Support, events).Text(t.Class).EndRow()
 	}
 }
 
@@ -68,12 +71,13 @@ func printStability(w io.Writer, s *riata.StabilityResult, top int) {
 	}
 	linef(w, "Stable: %s of %s, selected in at least %.4g%% of %d half-samples", display.Thousands(stable), display.Counted(s.Candidates, "term"), 100*s.Threshold, s.Resamples)
 	linef(w, "The expected number that are stable by chance is at most %s.", display.Rounded(s.FalseSelections, 2))
-	if len(s.Terms) == 0 {
-		return
-	}
-	list := newGrid("lllrll", "feature", "deviation in", "sign", "selected", "", "")
-	for _, t := range s.Terms[:min(len(s.Terms), max(top, min(stable, 5*top)))] {
-		sign, mark := "±", ""
+	terms := slices.DeleteFunc(slices.Clone(s.Terms), func(t riata.TermFrequency) bool { return t.Thin })
+	slices.SortStableFunc(terms, func(a, b riata.TermFrequency) int { return cmp.Compare(b.Clear(), a.Clear()) })
+	list, faint := newGrid("llllrrrll", "feature", "class", "deviation in", "sign", "carriers", "selected", "clearly", "", ""), false
+	terms = terms[:min(len(terms), max(top, min(stable, 5*top)))]
+	labels := termLabels(terms, func(t riata.TermFrequency) riata.Term { return t.Term })
+	for _, t := range terms {
+		sign, mark, clearly := "±", "", ""
 		switch {
 		case t.Positive >= 0.95:
 			sign = "+"
@@ -83,7 +87,16 @@ func printStability(w io.Writer, s *riata.StabilityResult, top int) {
 		if t.Stable {
 			mark = "stable"
 		}
-		list.add(display.Shorten(t.Feature), display.Shorten(t.Group), sign, fmt.Sprintf("%.0f%%", 100*t.Frequency), meter(t.Frequency), mark)
+		if t.Faint > 0 {
+			clearly, faint = fmt.Sprintf("%.0f%%", 100*t.Clear()), true
+		}
+		list.add(labels[t.Feature], labels[t.Class], labels[t.Group], sign, carriers(t.Support), fmt.Sprintf("%.0f%%", 100*t.Frequency), clearly, meter(t.Clear()), mark)
 	}
-	list.print(w)
+	if len(terms) > 0 {
+		list.print(w)
+	}
+	if faint {
+		linef(w, "A selection counts only where the term stood clear of its own noise.")
+	}
+	printThin(w, s.Terms, func(t riata.TermFrequency) (riata.Term, riata.Support) { return t.Term, t.Support })
 }

@@ -15,12 +15,12 @@ import (
 
 // printSummary tells a person what a model found. top limits the length of each list.
 func printSummary(w io.Writer, m *riata.Model, top int) {
-	features := m.Encoding.Features()
+	effects := rank(m)
 	linef(w, "%s: %s", m.Outcome, describeData(m, report.CountFeatures(m)))
 	printTuning(w, m)
-	printCommon(w, m, features, top)
+	printCommon(w, m, effects, top)
 	if m.Roles.Group != "" {
-		printDeviations(w, m, features, top)
+		printDeviations(w, m, effects, top)
 		printLevels(w, m, top)
 	}
 	if m.Comparison != nil {
@@ -35,18 +35,45 @@ func printSummary(w io.Writer, m *riata.Model, top int) {
 
 func describeData(m *riata.Model, features int) string {
 	text := string(m.Family) + ", " + display.Counted(m.Rows, "row")
-	if m.Roles.Group != "" {
-		text += fmt.Sprintf(" in %s (%s)", display.Counted(len(m.Groups), "group"), m.Roles.Group)
+	trials := 0.0
+	for _, g := range groupsOf(m, 0) {
+		trials += m.Groups[g].Weight
+	}
+	if m.Family.Family().Shares {
+		text += " of " + display.Counted(int(math.Round(trials)), "trial")
+	}
+	for k, column := range m.GroupColumns() {
+		joint := " and"
+		if k == 0 {
+			joint = " in"
+		}
+		text += fmt.Sprintf("%s %s (%s)", joint, display.Counted(len(groupsOf(m, k)), "group"), column)
+	}
+	if m.Strata != nil && !slices.Contains(m.GroupColumns(), m.Roles.Strata) {
+		text += fmt.Sprintf(", %s (%s)", display.Counted(len(m.Strata), "baseline"), m.Roles.Strata)
+	}
+	if m.Classes != nil {
+		text += ", " + display.Thousands(len(m.Classes)) + " classes"
 	}
 	return text + ", " + display.Counted(features, "feature")
 }
 
+// groupsOf lists the groups of a model's k-th grouping, which between them hold each row once.
+func groupsOf(m *riata.Model, k int) (groups []int) {
+	for g, group := range m.Groups {
+		if m.Groupings == nil || group.Grouping == m.Groupings[k].Column {
+			groups = append(groups, g)
+		}
+	}
+	return groups
+}
+
 func printTuning(w io.Writer, m *riata.Model) {
 	facts := newGrid("ll")
-	if len(m.Labels) == 2 {
+	if len(m.Labels) == 2 && m.Classes == nil {
 		events := 0
-		for _, g := range m.Groups {
-			events += g.Events
+		for _, g := range groupsOf(m, 0) {
+			events += m.Groups[g].Events
 		}
 		facts.add("event", fmt.Sprintf("%s = %s, in %s", cmp.Or(m.Roles.Event, m.Outcome), m.Labels[1], display.Counted(events, "row")))
 	}
@@ -67,7 +94,7 @@ func printTuning(w io.Writer, m *riata.Model) {
 		facts.add("lambda", display.Rounded(m.Lambda, 4)+chosen)
 	}
 	if m.Roles.Group != "" && m.Radii == nil && m.Blend == nil {
-		facts.add("tau", describeTau(m.Tau))
+		facts.add("tau", describeTaus(m))
 	}
 	if m.Options.Relax {
 		facts.add("relaxed", fmt.Sprintf("%.0f%% of the shrinkage undone", 100*m.Relaxation))
@@ -76,57 +103,57 @@ func printTuning(w io.Writer, m *riata.Model) {
 		score, name := report.Baseline(m)
 		facts.add("held-out "+string(m.CV.Score), fmt.Sprintf("%s, against %s for %s", withError(m.CV.Error), display.Rounded(score, 4), name))
 	}
+	describeEvidence(facts, m)
 	facts.add("optimality gap", fmt.Sprintf("%.1g", m.Gap))
 	facts.print(w)
 }
 
-func describeTau(tau riata.Float) string {
-	if tau == riata.Inf {
-		return "inf (no deviations)"
+func describeTaus(m *riata.Model) string {
+	var each []string
+	for k, tau := range m.Taus {
+		each = append(each, m.Groupings[k].Column+" "+describeTau(tau))
 	}
-	return fmt.Sprintf("%g", float64(tau))
+	return cmp.Or(strings.Join(each, ", "), describeTau(m.Tau))
 }
 
-// A ranked is a coefficient with its size per standard deviation of the feature.
-type ranked struct {
-	feature     string
-	value, size float64
-}
-
-func rank(m *riata.Model, effects riata.Effects, features []string) []ranked {
-	var terms []ranked
-	for _, t := range m.Trends(effects) {
-		name := display.Shorten(features[t.Feature])
-		if t.Curved {
-			name += " (curve)"
-		}
-		terms = append(terms, ranked{name, t.Slope, math.Abs(t.Size)})
-	}
-	slices.SortStableFunc(terms, func(a, b ranked) int { return cmp.Compare(b.size, a.size) })
-	return terms
-}
-
-func printCommon(w io.Writer, m *riata.Model, features []string, top int) {
-	title := "Effects"
-	if m.Roles.Group != "" {
-		title = "Effects common to all groups"
-	}
-	terms := rank(m, m.Common, features)
-	linef(w, "")
-	if len(terms) == 0 {
-		linef(w, "%s: none", title)
+// describeEvidence gives the main score of the folds' predictions, and says whether the deviations are more than chance.
+func describeEvidence(facts *grid, m *riata.Model) {
+	e := m.Evidence
+	if e == nil {
 		return
 	}
-	linef(w, "%s: %s%s", title, display.Thousands(len(terms)), shown(top, len(terms), "largest"))
-	list := newGrid("lrrl", "feature", "effect", "per SD", "")
-	for _, t := range terms[:min(top, len(terms))] {
-		perSD := display.Signed(math.Copysign(t.size, t.value))
-		if m.Options.NoStandardize {
-			perSD = ""
+	if e.Validation != nil && len(e.Validation.Overall.Measures) > 0 && string(e.Validation.Overall.Measures[0].Name) != string(m.CV.Score) {
+		main := e.Validation.Overall.Measures[0]
+		text := withInterval(main.Value, main.Interval)
+		if main.Baseline != nil {
+			text += ", against " + display.Rounded(*main.Baseline, 3)
 		}
-		list.add(t.feature, display.Signed(t.value), perSD, meter(t.size/terms[0].size))
+		facts.add("held-out "+string(main.Name), text)
 	}
-	list.print(w)
+	switch deviates := slices.ContainsFunc(e.Terms, func(t riata.TermEvidence) bool { return t.Group != "" }); {
+	case e.Test != nil && deviates && e.Test.P > 1-riata.Confidence:
+		facts.add("groups differ", describeP(e.Test)+", so the deviations may be chance")
+	case e.Test != nil:
+		facts.add("groups differ", describeP(e.Test))
+	case deviates && m.Blend == nil && m.Classes == nil:
+		facts.add("groups differ", "not tested; a fit with intervals tells deviations from chance")
+	}
+}
+
+func describeP(test *riata.GroupTest) string {
+	if test.P*float64(test.Draws) < 1 { // no draw reached the data's statistic
+		return fmt.Sprintf("p ≤ %g", test.P)
+	}
+	return "p = " + display.Rounded(test.P, 2)
+}
+
+const noDeviations = " (no deviations)"
+
+func describeTau(tau riata.Float) string {
+	if tau == riata.Inf {
+		return "inf" + noDeviations
+	}
+	return fmt.Sprintf("%g", float64(tau))
 }
 
 // shown says that a list is cut short, if it is.
@@ -135,47 +162,6 @@ func shown(top, all int, which string) string {
 		return ""
 	}
 	return fmt.Sprintf(" (showing the %d %s)", top, which)
-}
-
-func printDeviations(w io.Writer, m *riata.Model, features []string, top int) {
-	const named = 3
-	type deviating struct {
-		*riata.Group
-		terms []ranked
-	}
-	var groups []deviating
-	total := 0
-	for g, effects := range m.Deviations {
-		if terms := rank(m, effects, features); len(terms) > 0 {
-			groups, total = append(groups, deviating{&m.Groups[g], terms}), total+len(terms)
-		}
-	}
-	linef(w, "")
-	if total == 0 {
-		linef(w, "Deviations: none; every group has the common effects")
-		return
-	}
-	top *= 2 // a group takes one line, and most studies should see all of theirs
-	slices.SortStableFunc(groups, func(a, b deviating) int { return cmp.Compare(b.terms[0].size, a.terms[0].size) })
-	linef(w, "Deviations from them: %s, in %s of %s%s", display.Thousands(total), display.Thousands(len(groups)),
-		display.Counted(len(m.Groups), "group"), shown(top, len(groups), "groups with the largest"))
-	score := ""
-	if m.CV != nil {
-		score = string(m.CV.Score)
-	}
-	list := newGrid("lrrrl", "group", "rows", score, "count", "largest (ranked per SD)")
-	for _, g := range groups[:min(top, len(groups))] {
-		var largest []string
-		for _, t := range g.terms[:min(named, len(g.terms))] {
-			largest = append(largest, t.feature+" "+display.Signed(t.value))
-		}
-		heldOut := ""
-		if g.Error != nil {
-			heldOut = display.Rounded(g.Error.Mean, 3)
-		}
-		list.add(display.Shorten(g.Name), display.Thousands(g.Rows), heldOut, display.Thousands(len(g.terms)), strings.Join(largest, ", "))
-	}
-	list.print(w)
 }
 
 // An overview sums up many outcomes, with a line for each.
@@ -191,22 +177,22 @@ func (o *overview) add(e *env, m *riata.Model) {
 		if m.CV != nil {
 			score = "held-out " + string(m.CV.Score)
 		}
-		o.list = newGrid("lrrrrrrr", "outcome", "rows", "lambda", "tau", "common", "deviations", score, "baseline")
+		o.list = newGrid("lrrrrrrrl", "outcome", "rows", "lambda", "tau", "common", "deviations", score, "baseline", "groups differ")
 		o.noted = map[string]bool{}
 	}
-	var tau, deviations, heldOut, null string
+	var tau, deviations, heldOut, null, test string
+	common, deviating := apart(rank(m))
 	if m.Roles.Group != "" {
-		count := 0
-		for _, effects := range m.Deviations {
-			count += len(m.Trends(effects))
-		}
-		tau, deviations = strings.Fields(describeTau(m.Tau))[0], display.Thousands(count)
+		tau, deviations = strings.ReplaceAll(describeTaus(m), noDeviations, ""), display.Thousands(len(deviating))
+	}
+	if m.Evidence != nil && m.Evidence.Test != nil {
+		test = describeP(m.Evidence.Test)
 	}
 	if m.CV != nil {
 		baseline, _ := report.Baseline(m)
 		heldOut, null = withError(m.CV.Error), display.Rounded(baseline, 4)
 	}
-	o.list.add(display.Shorten(m.Outcome), display.Thousands(m.Rows), display.Rounded(m.Lambda, 4), tau, display.Thousands(len(m.Trends(m.Common))), deviations, heldOut, null)
+	o.list.add(display.Shorten(m.Outcome), display.Thousands(m.Rows), display.Rounded(m.Lambda, 4), tau, display.Thousands(len(common)), deviations, heldOut, null, test)
 	for _, note := range m.Notes {
 		switch {
 		case note.Kind == riata.NoteEmptyModel, note.Kind == riata.NoteAmbiguity:

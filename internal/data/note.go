@@ -35,6 +35,7 @@ const (
 	NotePathEnd       NoteKind = "path-end"
 	NoteUnconverged   NoteKind = "unconverged"
 	NoteAdapted       NoteKind = "adapted"
+	NoteUnseen        NoteKind = "unseen"
 	NoteDenseLimit    NoteKind = "dense-limit"
 )
 

@@ -44,8 +44,7 @@ func NewFit(r Rows, eta []float64) *Fit {
 	parts := family.Parts(r.Loss, r.X.Starts)
 	for g, lo := range parts[:len(parts)-1] {
 		hi := parts[g+1]
-		r.Loss.Eval(g, eta[lo:hi], f.score[lo:hi])
-		r.Loss.Curvature(g, eta[lo:hi], f.curvature[lo:hi])
+		derivatives(r.Loss, g, eta[lo:hi], f.score[lo:hi], f.curvature[lo:hi])
 	}
 	kernel.Scale(f.count, f.score)
 	kernel.Scale(f.count, f.curvature)

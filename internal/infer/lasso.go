@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"example.com/riata/internal/design"
 	"example.com/riata/internal/kernel"
 )
@@ -31,7 +33,7 @@ type Lasso struct {
 
 	// byFeature lists each feature's terms.
 	byFeature map[int][]int
-	// A term takes up one degree of freedom, which is a share of each of its rows. loads holds those shares by cell and
+	// A term takes up one degree of freedom, which its rows share by their curvature. loads holds the rates by cell and
 	// feature, with the common terms' last, and load holds their sums.
 	loads []map[int]float64
 	load  []float64
@@ -43,20 +45,17 @@ type Lasso struct {
 func (l *Lasso) prepare() {
 	cells := l.X.Groups()
 	l.byFeature, l.loads, l.load = map[int][]int{}, make([]map[int]float64, cells+1), make([]float64, cells+1)
-	weights, squares := make([]float64, cells), make([]float64, cells)
+	weights := make([]float64, cells)
 	for g := range l.loads {
 		l.loads[g] = map[int]float64{}
 	}
 	for g := range cells {
-		for i := l.X.Starts[g]; i < l.X.Starts[g+1]; i++ {
-			weights[g] += l.curvature[i]
-			squares[g] += l.curvature[i] * l.curvature[i] / max(1, l.Copies[i])
-		}
+		weights[g] = floats.Sum(l.curvature[l.X.Starts[g]:l.X.Starts[g+1]])
 	}
 	for k, t := range l.Terms {
-		var weight, square float64
+		weight := 0.0
 		for _, g := range l.cellsOf(t) {
-			weight, square = weight+weights[g], square+squares[g]
+			weight += weights[g]
 		}
 		quadratic := l.Ridge / l.Unit
 		price := math.Abs(l.gradient(t)) / (1 - l.Ridge + quadratic*math.Abs(t.Value))
@@ -67,7 +66,7 @@ func (l *Lasso) prepare() {
 			places = []int{cells}
 		}
 		for _, g := range places {
-			share := square / weight / (weight + l.ridges[k])
+			share := 1 / (weight + l.ridges[k])
 			l.loads[g][t.Feature] += share
 			l.load[g] += share
 		}
@@ -169,9 +168,36 @@ func (l *Lasso) left(t *target) float64 {
 		}
 		return load
 	}
-	absorbed := others(l.X.Groups())
+	common, left := others(l.X.Groups()), 0.0
 	t.eachCell(func(g, from, to int) {
-		absorbed += others(g) * kernel.Dot(t.u[from:to], t.u[from:to]) / t.length
+		odds := t.leverageOdds(from, to, common+others(g))
+		for at := from; at < to; at++ {
+			left += t.u[at] * t.u[at] / (1 + odds*t.rowCurvature(at))
+		}
 	})
-	return max(1-absorbed, leastLeft)
+	return max(left/t.length, leastLeft)
+}
+
+// rowCurvature is that of one copy of a row.
+func (r *region) rowCurvature(at int) float64 {
+	return r.root[at] * r.root[at] / max(1, r.Copies[r.rows[at]])
+}
+
+// leverageOdds returns the a at which rows of curvature w, with leverages a*w/(1+a*w), take up so many degrees of freedom
+// for each unit of curvature. The iteration rises to it from below.
+func (r *region) leverageOdds(from, to int, rate float64) float64 {
+	const steps = 8
+	odds, weight := rate, kernel.Dot(r.root[from:to], r.root[from:to])
+	for step := 0; step < steps && weight > 0 && rate > 0; step++ {
+		left := 0.0
+		for at := from; at < to; at++ {
+			left += r.root[at] * r.root[at] / (1 + odds*r.rowCurvature(at))
+		}
+		before := odds
+		odds = rate * weight / left
+		if odds < 1.001*before {
+			break
+		}
+	}
+	return odds
 }

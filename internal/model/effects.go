@@ -29,7 +29,7 @@ type Effect struct {
 	Ratio, RatioLower, RatioUpper                float64
 	RatioPerSD, RatioPerSDLower, RatioPerSDUpper float64
 
-	// Support is zero where the model has no Evidence.
+	// Support has no counts where the model has no Evidence, and is then Thin only where the model shows as much.
 	Support
 }
 
@@ -75,12 +75,24 @@ func (m *Model) Effects() (effects []Effect) {
 				}
 				totals[[2]int{g, t.Feature}] = t
 				e.Common, e.Estimate = totals[[2]int{-1, t.Feature}].Slope, t.Slope
+				e.Thin = m.Evidence == nil && m.surelyThin(g, t.Feature, e.Indicator)
 				m.complete(&e, t, evidence[term])
 				effects = append(effects, e)
 			}
 		}
 	}
 	return effects
+}
+
+// surelyThin judges an effect in group g, or a common one, by the group's size and by the feature's mean.
+func (m *Model) surelyThin(g, feature int, indicator bool) bool {
+	const rounding = 1e-6
+	mean, variance := m.Means[feature], m.Scales[feature]*m.Scales[feature]
+	indicator = indicator || math.Abs(variance-mean*(1-mean)) < rounding*variance
+	if indicator && m.Roles.Weights == "" && math.Round(min(mean, 1-mean)*float64(m.Rows)) < FewestRows {
+		return true
+	}
+	return g >= 0 && (m.Groups[g].Rows < FewestRows || m.Family.Family().HasEvents() && m.Groups[g].Events < FewestRows)
 }
 
 // complete gives an effect its evidence, which may be nil, and its other scales.

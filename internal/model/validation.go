@@ -3,6 +3,8 @@ package model
 import (
 	"math"
 	"slices"
+
+	"example.com/riata/internal/data"
 )
 
 // A Validation judges predictions of rows that took no part in the fit that made them.
@@ -18,6 +20,8 @@ type Validation struct {
 	ROC [][2]float64 `json:"roc,omitempty"`
 	// Survival holds a Kaplan-Meier curve for each third of the rows, from the lowest predicted risk to the highest.
 	Survival []SurvivalCurve `json:"survival,omitempty"`
+	// Notes tells of the rows of a table that were left out, or that the model could predict only in part.
+	Notes []data.Note `json:"-"`
 }
 
 // Scores holds the measures of one set of rows. A measure that the rows cannot give is left out.

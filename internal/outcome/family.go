@@ -120,6 +120,9 @@ func (f *Family) ColumnsOf(outcome string, labels []string) []string {
 // HasEvents reports whether each row is an event or a non-event.
 func (f *Family) HasEvents() bool { return f.Labelled || f.Relative() }
 
+// CountsEvents reports whether rows, or their trials, can be counted as events or as of a class.
+func (f *Family) CountsEvents() bool { return f.HasEvents() || f.HasClasses() || f.Shares }
+
 // HasClasses reports whether the outcome is one of several labels, each with a linear predictor of its own.
 func (f *Family) HasClasses() bool { return f.Columns != nil }
 

@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"example.com/riata/internal/each"
 	"example.com/riata/internal/family"
@@ -16,10 +17,28 @@ import (
 
 // slope is the coefficient of the linear predictor, in a regression of the outcome on it and a constant (Cox, 1958).
 func (r *Rows) slope(link [][]float64) estimate {
-	if slices.Min(link[0]) == slices.Max(link[0]) {
+	if slices.Min(link[0]) == slices.Max(link[0]) || r.variesByFold(link[0]) {
 		return none
 	}
 	return r.regress(link[0])
+}
+
+// variesByFold reports whether predictions vary mostly between the folds' models. A model is low where the rows that it
+// lacks are high, so a slope would then show that alone.
+func (r *Rows) variesByFold(link []float64) bool {
+	if r.Folds == nil {
+		return false
+	}
+	byFold, within, freedom := make([][]float64, slices.Max(r.Folds)+1), 0.0, 0.0
+	for i, fold := range r.Folds {
+		byFold[fold] = append(byFold[fold], link[i])
+	}
+	for _, own := range byFold {
+		if len(own) > 1 {
+			within, freedom = within+stat.Variance(own, nil)*float64(len(own)-1), freedom+float64(len(own)-1)
+		}
+	}
+	return freedom == 0 || 2*within/freedom < stat.Variance(link, nil)
 }
 
 // intercept is the constant of that regression, with the slope held at 1.

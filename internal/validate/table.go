@@ -13,7 +13,7 @@ import (
 // Table scores a model on a table's rows. A survival model's risks are judged at the given time or, if that is 0, at the
 // median time of the table's events.
 func Table(m *model.Model, t *data.Table, time float64) (*model.Validation, error) {
-	r, offset, err := read(m, t)
+	r, err := read(m, t)
 	if err != nil {
 		return nil, err
 	}
@@ -24,18 +24,20 @@ func Table(m *model.Model, t *data.Table, time float64) (*model.Validation, erro
 	if err != nil {
 		return nil, err
 	}
-	r.setNull(m, members, offset)
+	r.setNull(m, members)
 	r.Clusters = r.clusters(m, t)
 	var groups []Group
 	for _, column := range m.GroupColumns() {
 		groups = append(groups, r.groups(m, r.labels(t, column))...)
 	}
-	return r.Validate(groups), nil
+	v := r.Validate(groups)
+	v.Notes = r.notes(m)
+	return v, nil
 }
 
 // Residuals returns the predictions and the residuals of a table's rows.
 func Residuals(m *model.Model, t *data.Table) (*model.RowFits, error) {
-	r, _, err := read(m, t)
+	r, err := read(m, t)
 	if err != nil {
 		return nil, err
 	}
@@ -44,35 +46,42 @@ func Residuals(m *model.Model, t *data.Table) (*model.RowFits, error) {
 	return fits, nil
 }
 
-// read returns a table's outcomes and predictions, and its offset if it has one. Rows weigh alike if it lacks the weights.
-func read(m *model.Model, t *data.Table) (*Rows, []float64, error) {
+// tableRows are a table's outcomes and predictions.
+type tableRows struct {
+	*Rows
+	predictions *model.Predictions
+	offset      []float64
+}
+
+// read weighs the rows alike if the table lacks the weights.
+func read(m *model.Model, t *data.Table) (*tableRows, error) {
 	plain := *m
 	if !slices.Contains(t.Names(), m.Roles.Weights) {
 		plain.Roles.Weights = ""
 	}
 	response, _, err := plain.Observed(t)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	plain.Roles.Offset = "" // rows that take no part need none
 	p, err := plain.Predict(t)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	r := NewRows(response)
+	r := &tableRows{NewRows(response), p, response.Offset}
 	r.Link = p.Links
 	if r.Link == nil {
 		r.Link = [][]float64{p.Link}
 	}
-	r.addOffset(r.Link[0], response.Offset)
+	r.addOffset(r.Link[0])
 	if r.Family.Survival && m.Roles.Strata == "" && m.Roles.Group != "" {
 		r.Sets = r.labels(t, m.Roles.Group).Codes
 	}
-	return r, response.Offset, nil
+	return r, nil
 }
 
-func (r *Rows) addOffset(link, offset []float64) {
-	for i, shift := range offset {
+func (r *tableRows) addOffset(link []float64) {
+	for i, shift := range r.offset {
 		if r.Weights[i] > 0 {
 			link[i] += shift
 		}
@@ -80,11 +89,11 @@ func (r *Rows) addOffset(link, offset []float64) {
 }
 
 // labels returns a column that the table has, as categories of the rows that take part.
-func (r *Rows) labels(t *data.Table, name string) data.Column {
+func (r *tableRows) labels(t *data.Table, name string) data.Column {
 	return data.Categories(t.Column(slices.Index(t.Names(), name)), r.used())
 }
 
-func (r *Rows) used() []bool {
+func (r *tableRows) used() []bool {
 	used := make([]bool, len(r.Weights))
 	for i, w := range r.Weights {
 		used[i] = w > 0
@@ -92,7 +101,7 @@ func (r *Rows) used() []bool {
 	return used
 }
 
-func (r *Rows) setRisks(m *model.Model, t *data.Table, time float64) error {
+func (r *tableRows) setRisks(m *model.Model, t *data.Table, time float64) error {
 	refuse := func(problem string) error { return &data.InputError{Problem: problem, Setting: "time"} }
 	switch {
 	case time == 0 && (!r.Family.Survival || r.Entry != nil):
@@ -120,7 +129,7 @@ func (r *Rows) setRisks(m *model.Model, t *data.Table, time float64) error {
 }
 
 // setNull predicts by the model's baseline, if it has one. A group that was added since the fit has no level there.
-func (r *Rows) setNull(m *model.Model, members [][]int32, offset []float64) {
+func (r *tableRows) setNull(m *model.Model, members [][]int32) {
 	if m.Evidence == nil {
 		return
 	}
@@ -133,13 +142,13 @@ func (r *Rows) setNull(m *model.Model, members [][]int32, offset []float64) {
 				}
 			}
 		}
-		r.addOffset(link, offset)
+		r.addOffset(link)
 		r.Null = append(r.Null, link)
 	}
 }
 
 // clusters returns each row's, or nil if the model or the table has none. A row with no label is alone.
-func (r *Rows) clusters(m *model.Model, t *data.Table) []int32 {
+func (r *tableRows) clusters(m *model.Model, t *data.Table) []int32 {
 	if m.Roles.Cluster == "" || !slices.Contains(t.Names(), m.Roles.Cluster) {
 		return nil
 	}
@@ -154,7 +163,7 @@ func (r *Rows) clusters(m *model.Model, t *data.Table) []int32 {
 }
 
 // groups lists the rows of each label of a grouping's column, under the model's name for it if it has one.
-func (r *Rows) groups(m *model.Model, c data.Column) []Group {
+func (r *tableRows) groups(m *model.Model, c data.Column) []Group {
 	named := map[string]string{}
 	for _, group := range m.Groups {
 		if group.Grouping == c.Name {
@@ -174,4 +183,19 @@ func (r *Rows) groups(m *model.Model, c data.Column) []Group {
 		}
 	}
 	return groups
+}
+
+func (r *tableRows) notes(m *model.Model) (notes []data.Note) {
+	note := func(kind data.NoteKind, holds func(i int) bool, text string) {
+		if count := len(slices.DeleteFunc(indices(len(r.Y)), func(i int) bool { return !holds(i) })); count > 0 {
+			notes = append(notes, data.Note{Kind: kind, Text: fmt.Sprintf("In %d of %d rows %s.", count, len(r.Y), text)})
+		}
+	}
+	used, p := r.used(), r.predictions
+	note(data.NoteRowsDropped, func(i int) bool { return !used[i] }, "there is no outcome, or a weight of 0, so they were left out")
+	note(data.NoteUnseen, func(i int) bool { return used[i] && p.UnseenGroup[i] }, "a group was not seen in training, and so has no effects of its own")
+	note(data.NoteUnseen, func(i int) bool { return used[i] && p.UnseenLevel[i] }, "a category was not seen in training, and sets none of its column's indicators")
+	note(data.NoteStrata, func(i int) bool { return used[i] && r.Risk != nil && math.IsNaN(r.Risk[i]) },
+		"the model has no baseline hazard, so the Brier score and the calibration table leave them out")
+	return append(notes, m.PredictionNotes(p.Missing, len(r.Y))...)
 }

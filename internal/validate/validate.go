@@ -21,8 +21,9 @@ type Rows struct {
 	Ties                     family.Ties
 	Y, Event, Entry, Weights []float64
 	// Sets numbers the baseline hazards or the matched sets, within which alone a relative family compares rows.
-	// Clusters numbers the independent units, and Cells the combinations of groups. The last two may be nil.
-	Sets, Clusters, Cells []int32
+	// Clusters numbers the independent units. Where the predictions are of folds, Folds numbers those, and Cells the
+	// combinations of groups. Any may be nil.
+	Sets, Clusters, Folds, Cells []int32
 
 	// Link holds each class's linear predictor, with the offset, or the only one. Null, which may be nil, is the baseline's.
 	Link, Null [][]float64
@@ -102,8 +103,9 @@ func (r *Rows) pick(rows []int) *Rows {
 	}
 	p := &Rows{
 		Family: r.Family, Ties: r.Ties, Y: each.Pick(r.Y, rows), Event: each.Pick(r.Event, rows), Entry: each.Pick(r.Entry, rows),
-		Weights: each.Pick(r.Weights, rows), Sets: each.Pick(r.Sets, rows), Clusters: each.Pick(r.Clusters, rows), Cells: each.Pick(r.Cells, rows),
-		Link: byClass(r.Link), Null: byClass(r.Null), Risk: each.Pick(r.Risk, rows), Time: r.Time, copies: each.Pick(r.copies, rows),
+		Weights: each.Pick(r.Weights, rows), Sets: each.Pick(r.Sets, rows), Clusters: each.Pick(r.Clusters, rows), Folds: each.Pick(r.Folds, rows),
+		Cells: each.Pick(r.Cells, rows),
+		Link:  byClass(r.Link), Null: byClass(r.Null), Risk: each.Pick(r.Risk, rows), Time: r.Time, copies: each.Pick(r.copies, rows),
 	}
 	p.shares = floats.ScaleTo(make([]float64, len(rows)), 1/floats.Sum(p.Weights), p.Weights)
 	return p

@@ -20,7 +20,7 @@ import (
 // rows returns the job's outcomes with a linear predictor, to which it adds the offset.
 func (j *Job) rows(eta []float64) *validate.Rows {
 	r := validate.NewRows(j.Response)
-	r.Link, r.Clusters, r.Cells = j.withOffset(eta), j.clusters(), j.Layout.cells()
+	r.Link, r.Clusters = j.withOffset(eta), j.clusters()
 	return r
 }
 
@@ -80,7 +80,7 @@ func (j *Job) heldOut(ctx context.Context, f *fitted, null *nullModel) (*validat
 		}
 	})
 	rows := j.rows(held)
-	rows.Risk, rows.Time = risk, time
+	rows.Risk, rows.Time, rows.Folds, rows.Cells = risk, time, j.FoldOf, j.Layout.cells()
 	if null != nil {
 		rows.Null = j.withOffset(null.heldOut(byFold))
 	}

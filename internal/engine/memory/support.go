@@ -98,7 +98,7 @@ func carries(x float64) bool { return x != 0 && !math.IsNaN(x) }
 // count takes the feature's values by the table's row.
 func (c counter) count(t engine.Term, values []float64) model.Support {
 	f, order := c.Family, c.Layout.Order
-	counted := f.HasEvents() || f.HasClasses() || f.Shares
+	counted := f.CountsEvents()
 	var rows, carriers, events, others float64
 	for lo, hi := range c.spans(t.Block) {
 		for at := lo; at < hi; at++ {

@@ -1,0 +1,51 @@
+package infer
+
+import "gonum.org/v1/gonum/stat/distuv"
+
+// fewestClusters is the least from which a variance can be told.
+const fewestClusters = 3
+
+// variance returns that of the target's score: the larger of the model's and the sandwich estimate, with the
+// small-sample corrections of Bell and McCaffrey (2002). Each is widened so that a normal tail stands for Student's.
+func (t *target) variance(coupling, tail float64) float64 {
+	fitted := t.size - t.freedom() + 1
+	modelled := t.dispersion * t.length * coupling * t.size / (t.size - fitted) * student(t.count-fitted, tail)
+
+	squares, leverages := t.leverages(t.u)
+	scores := make([]float64, t.clusters)
+	for at, c := range t.cluster {
+		scores[c] += t.u[at] * t.residual[at]
+	}
+	var sandwich, kept, concentration float64
+	informative := 0
+	for c, score := range scores {
+		if squares[c] <= collinear*t.length {
+			continue
+		}
+		share, copies := squares[c]/t.length, 1.0
+		if t.Clusters == nil {
+			copies = t.Copies[t.rows[c]]
+		}
+		left := max(1-leverages[c]-share/copies, 1-mostLeverage)
+		sandwich += score * score / copies / left * min(1, coupling)
+		kept, concentration, informative = kept+share*left, concentration+share*share, informative+1
+	}
+	switch {
+	case t.Clusters == nil:
+		return max(modelled, sandwich)
+	case informative < fewestClusters:
+		return 0
+	}
+	return max(modelled, sandwich*student(kept/concentration, tail))
+}
+
+// student returns the square of Student's quantile over the normal one.
+func student(freedom, tail float64) float64 {
+	const many = 20 // from here two terms of Fisher's expansion are right to four digits, and far quicker
+	z := distuv.UnitNormal.Quantile(tail)
+	ratio := 1 + (z*z+1)/(4*freedom) + (5*z*z*z*z+16*z*z+3)/(96*freedom*freedom)
+	if freedom < many {
+		ratio = distuv.StudentsT{Sigma: 1, Nu: max(1, freedom)}.Quantile(tail) / z
+	}
+	return ratio * ratio
+}
