@@ -48,7 +48,7 @@ type Report struct {
 // A SiteReport is one site's piece of the joined table.
 type SiteReport struct {
 	Rows, Features int
-	// Shared counts the ids that the site has in common with the first, in a column split.
+	// Shared counts the ids that the site has in common with the first, in a column split whose matching is revealed.
 	Shared int
 }
 

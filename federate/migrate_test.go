@@ -104,6 +104,7 @@ func TestThePeopleOfVersionOneAreInTheLedger(t *testing.T) {
 			u.start(site, s)
 		}
 		_, err = u.run(s)
-		u.want(err, "site south refused: these people")
+		u.want(err, "site south refused")
+		u.want(err, "--min-difference")
 	}
 }

@@ -71,12 +71,23 @@ type attempt struct {
 }
 
 func TestEveryWayToSingleOutAFewIsRefused(t *testing.T) {
+	for _, matching := range []study.Matching{study.Hidden, study.Revealed} {
+		t.Run(string(matching), func(t *testing.T) { testSinglingOut(t, matching) })
+	}
+}
+
+func testSinglingOut(t *testing.T, matching study.Matching) {
 	a, b := cohort(200)
 	d, columns := newDraws(200, 9), atLambda(0.05)
 	whole := with(a, b.Columns[1:]...)
 	rows, noID, grouped, folded := columns, columns, columns, ungrouped(riata.Options{Lambdas: []float64{0.1, 0.05}})
 	rows.Split, grouped.Roles.Group, folded.Roles.Fold = study.Rows, "part", "part"
 	noID.Split, noID.Roles = study.Rows, riata.Roles{Outcomes: []string{"y"}}
+	columns.Matching, grouped.Matching, folded.Matching = matching, matching, matching
+	again, revealed := columns, columns
+	again.Options.Lambdas, revealed.Matching = []float64{0.1}, study.Revealed
+	// A site that cannot see who was swapped must suppose that it was one person.
+	ifHidden := map[study.Matching]string{study.Hidden: "--min-difference"}[matching]
 	other, _ := cohort(260)
 	other = renamed(rowsOf(with(other, newDraws(260, 10).normal("u"), newDraws(260, 11).normal("v")), span(200, 260)))
 	anonymous := func(t *riata.Table) *riata.Table { return &riata.Table{Columns: t.Columns[1:]} }
@@ -85,6 +96,10 @@ func TestEveryWayToSingleOutAFewIsRefused(t *testing.T) {
 	}
 	changed := rowsOf(b, span(0, 200))
 	changed.Columns[1].Values[5]++
+	manyChanged := rowsOf(b, span(0, 200))
+	for i := 5; i < 40; i++ {
+		manyChanged.Columns[1].Values[i]++
+	}
 	blank := func(people ...int) *riata.Table {
 		t := rowsOf(a, span(0, 200))
 		for _, i := range people {
@@ -99,20 +114,24 @@ func TestEveryWayToSingleOutAFewIsRefused(t *testing.T) {
 		// flag is named in the refusal of the last attempt, and is empty if that should run.
 		flag string
 	}{
-		"the same people again":   {[]attempt{{columns, a, b}, {atLambda(0.1), a, b}}, ""},
-		"ten fewer":               {[]attempt{{columns, a, b}, {columns, without(a, span(0, 10)...), b}}, ""},
-		"five swapped":            {[]attempt{{columns, without(a, span(0, 5)...), b}, {columns, without(a, span(5, 10)...), b}}, ""},
-		"the same lack outcomes":  {[]attempt{{columns, blank(3, 4), b}, {atLambda(0.1), blank(3, 4), b}}, ""},
-		"the same groups again":   {[]attempt{{columns, a, b}, {grouped, a, with(b, parts(100))}}, ""},
-		"nine fewer":              {[]attempt{{columns, a, b}, {columns, without(a, span(0, 9)...), b}}, "--min-difference"},
-		"one swapped":             {[]attempt{{columns, without(a, 1), b}, {columns, without(a, 2), b}}, "--min-difference"},
-		"renamed ids":             {[]attempt{{columns, a, b}, {columns, renamed(without(a, 1)), renamed(b)}}, "--min-difference"},
-		"renamed ids of one flag": {[]attempt{{columns, a, flags}, {columns, renamed(without(a, 1)), renamed(flags)}}, "--min-difference"},
+		"the same people again":      {[]attempt{{columns, a, b}, {again, a, b}}, ""},
+		"ten fewer":                  {[]attempt{{columns, a, b}, {columns, without(a, span(0, 10)...), b}}, ""},
+		"five swapped":               {[]attempt{{columns, without(a, span(0, 5)...), b}, {columns, without(a, span(5, 10)...), b}}, ifHidden},
+		"the same few again":         {[]attempt{{columns, without(a, 1), b}, {again, without(a, 1), b}}, ""},
+		"one less, revealed":         {[]attempt{{columns, without(a, 1), b}, {revealed, without(a, 1, 2), b}}, "--min-difference"},
+		"one less than revealed":     {[]attempt{{revealed, without(a, 1), b}, {columns, without(a, 1, 2), b}}, "--min-difference"},
+		"a changed value among many": {[]attempt{{columns, without(a, span(6, 40)...), b}, {again, without(a, span(6, 40)...), manyChanged}}, "--allow-changed-data"},
+		"the same lack outcomes":     {[]attempt{{columns, blank(3, 4), b}, {again, blank(3, 4), b}}, ""},
+		"the same groups again":      {[]attempt{{columns, a, b}, {grouped, a, with(b, parts(100))}}, ""},
+		"nine fewer":                 {[]attempt{{columns, a, b}, {columns, without(a, span(0, 9)...), b}}, "--min-difference"},
+		"one swapped":                {[]attempt{{columns, without(a, 1), b}, {columns, without(a, 2), b}}, "--min-difference"},
+		"renamed ids":                {[]attempt{{columns, a, b}, {columns, renamed(without(a, 1)), renamed(b)}}, "--min-difference"},
+		"renamed ids of one flag":    {[]attempt{{columns, a, flags}, {columns, renamed(without(a, 1)), renamed(flags)}}, "--min-difference"},
 		"renamed ids and another column": {
 			[]attempt{{columns, a, b}, {columns, renamed(without(a, 1)), renamed(with(b, d.normal("w")))}}, "--min-difference",
 		},
 		"three sets": {
-			[]attempt{{columns, rowsOf(a, span(0, 60)), b}, {columns, rowsOf(a, span(60, 120)), b}, {columns, rowsOf(a, span(0, 121)), b}}, "--min-difference",
+			[]attempt{{columns, rowsOf(a, span(0, 60)), b}, {columns, rowsOf(a, span(60, 135)), b}, {columns, rowsOf(a, span(0, 136)), b}}, "--min-difference",
 		},
 		"a group less one":      {[]attempt{{grouped, a, with(b, parts(100))}, {columns, rowsOf(a, span(0, 99)), b}}, "--min-difference"},
 		"one moved group":       {[]attempt{{grouped, a, with(b, parts(100))}, {grouped, without(a, span(150, 200)...), with(b, parts(101))}}, "--allow-changed-data"},

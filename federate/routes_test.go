@@ -317,7 +317,7 @@ func TestRouteThroughAFlagOfOnePerson(t *testing.T) {
 	requireError(t, err, `site b refused: a's column "only" sets fewer than 3 rows apart`)
 }
 
-// The first site is told which of its ids matched. If it knows that b has them all, the rest lack an outcome.
+// Under a revealed matching, the first site is told which of its ids matched. If it knows that b has them all, the rest lack an outcome.
 func TestRouteThroughMissingOutcomes(t *testing.T) {
 	t.Parallel()
 	d, missing := newDraws(150, 5), []int{4, 17, 80, 81, 149}
@@ -342,6 +342,13 @@ func TestRouteThroughMissingOutcomes(t *testing.T) {
 	}
 	plain, grouped := atLambda(0.05), ungrouped(riata.Options{PathLength: 4, MinRatio: 0.05, Folds: 3, Taus: []riata.Float{1}})
 	plain.Roles.Drop, grouped.Roles.Group = []string{"group"}, "group"
+	for _, s := range []study.Study{plain, grouped} {
+		for _, tables := range [][]*riata.Table{{d.table("p", x), d.table("p", z, y, group)}, {d.table("p", x, group), d.table("p", z, y)}} {
+			whole := d.table("p", x, z, y, group)
+			requireSamePredictions(t, must(newRegion(t, exactly).fit(s, tables[0], tables[1]))(t), fitLocally(t, whole, s), whole)
+		}
+	}
+	plain.Matching, grouped.Matching = study.Revealed, study.Revealed
 	if found, _ := unmatched(plain, study.Limits{AllowMissingOutcomes: true}); !slices.Equal(found, missing) {
 		t.Errorf("with the guard off, found %v", found)
 	}

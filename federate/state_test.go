@@ -37,7 +37,7 @@ func TestVersionTwoOfAnApprovalIsUnchanged(t *testing.T) {
 func TestNewerOrDamagedStateIsRefused(t *testing.T) {
 	p, store := &pair{T: t}, job.Store(t.TempDir())
 	for text, want := range map[string]string{
-		`{"riata_site_state": 3, "value": []}`: "has version 3, and this riata reads up to version 2",
+		`{"riata_site_state": 4, "value": []}`: "has version 4, and this riata reads up to version 3",
 		`{"riata_site_state": 1, "val`:         "is damaged",
 		`{}`:                                   "is damaged",
 	} {

@@ -17,7 +17,7 @@ import (
 	"example.com/riata/internal/spec"
 )
 
-// Version is the version of the study file's format. Version 2 added the relay.
+// Version is the version of the study file's format. Version 2 added the relay, and the hidden matching.
 const Version = 2
 
 // LeadName stands for the lead wherever a study names a party.
@@ -41,6 +41,15 @@ const (
 	Open    Protocol = "open"    // row-level values cross the network, if every owner allows it
 )
 
+// Matching says what the sites of a column split learn of who is in the study.
+type Matching string
+
+// The kinds of matching.
+const (
+	Hidden   Matching = "hidden"   // how many
+	Revealed Matching = "revealed" // which of its own people; and the first site, which of them each other site has
+)
+
 // A Study is the file that the lead writes and every owner approves.
 type Study struct {
 	Version int    `json:"riata_study"`
@@ -54,6 +63,8 @@ type Study struct {
 	// Split defaults to Columns, and Protocol to Private.
 	Split    Split    `json:"split"`
 	Protocol Protocol `json:"protocol"`
+	// Matching defaults to Hidden in a private column split. In any other study, and in version 1, it is Revealed.
+	Matching Matching `json:"matching,omitempty"`
 	// Roles and Options mean what they do for riata.Fit on the joined table.
 	Roles   riata.Roles   `json:"roles"`
 	Options riata.Options `json:"options"`
@@ -152,6 +163,9 @@ func (s *Study) Hash() string { return s.hash }
 func (s *Study) Deadline() time.Duration {
 	return time.Duration(s.DeadlineSeconds * float64(time.Second))
 }
+
+// HidesMatches reports whether the study's matching is Hidden.
+func (s *Study) HidesMatches() bool { return s.Matching == Hidden }
 
 // Index returns the position of the site with this name, or -1.
 func (s *Study) Index(name string) int {

@@ -29,6 +29,9 @@ func (s *Study) fillDefaults() {
 	s.Version = cmp.Or(s.Version, Version)
 	s.Split = cmp.Or(s.Split, Columns)
 	s.Protocol = cmp.Or(s.Protocol, Private)
+	if s.Version > 1 && s.Split == Columns && s.Protocol == Private {
+		s.Matching = cmp.Or(s.Matching, Hidden)
+	}
 	s.Options.GroupIntercepts = s.Options.WithDefaults().GroupIntercepts
 	s.MinOverlap = cmp.Or(s.MinOverlap, 20)
 	s.DeadlineSeconds = cmp.Or(s.DeadlineSeconds, 60)
@@ -47,6 +50,10 @@ func (s *Study) validate() error {
 		return fmt.Errorf("the split %q is neither columns nor rows", s.Split)
 	case s.Protocol != Private && s.Protocol != Open:
 		return fmt.Errorf("the protocol %q is neither private nor open", s.Protocol)
+	case !slices.Contains([]Matching{"", Hidden, Revealed}, s.Matching):
+		return fmt.Errorf("the matching %q is neither hidden nor revealed", s.Matching)
+	case s.HidesMatches() && (s.Protocol != Private || s.Split != Columns):
+		return errors.New("only a private column split can hide who matched")
 	case s.MinOverlap < 1:
 		return errors.New("min_overlap must be at least 1")
 	case s.DeadlineSeconds < 0.1 || s.DeadlineSeconds > 3600:

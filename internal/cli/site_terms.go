@@ -143,6 +143,9 @@ func (t terms) printLearning() {
 	s := t.study
 	first := s.DataSites()[0]
 	t.line("All learn", "your columns' names, the counts of rows and features, the groups' names and sizes, and why a job was refused")
+	if s.HidesMatches() {
+		t.line("Matching", "hidden: all learn how many rows your file has and how many people are in the study, and nobody learns who")
+	}
 	for i, site := range s.Sites {
 		if i == t.self {
 			continue
@@ -154,8 +157,10 @@ func (t terms) printLearning() {
 			}
 		}
 		columns, holds := s.Split == study.Columns, !site.Helper
-		add(columns && i == first, "WHO IS IN YOUR FILE, among all the ids that it submits, and how many ids you have")
-		add(columns && holds && i != first, "WHO IS IN YOUR FILE, among its own ids that every other site has too")
+		reveals := columns && !s.HidesMatches()
+		add(s.HidesMatches() && site.Name == s.Results.Predictions, "WHO IS IN YOUR FILE OF NEW ROWS, among its own that every site has")
+		add(reveals && i == first, "WHO IS IN YOUR FILE, among all the ids that it submits, and how many ids you have")
+		add(reveals && holds && i != first, "WHO IS IN YOUR FILE, among its own ids that every other site has too")
 		add(!columns, "the labels of your categories")
 		add(!columns && holds, "the common effects, and rounded pooled means and scales")
 		add(!columns && holds && len(s.DataSites()) == 2, "roughly your own means and scales, by taking its share from the pooled ones")

@@ -71,7 +71,7 @@ func (c *studyCheckCmd) Run(e *env) error {
 		line := display.Counted(site.Rows, "row") + ", " + display.Counted(site.Features, "feature")
 		if s.Sites[i].Helper {
 			line = "helper"
-		} else if s.Split == study.Columns && i != first {
+		} else if s.Split == study.Columns && !s.HidesMatches() && i != first {
 			line += fmt.Sprintf(", %s in common with %s", display.Counted(site.Shared, "id"), s.Sites[first].Name)
 		}
 		fmt.Fprintf(e.stdout, "%s: %s\n", s.Sites[i].Name, line)

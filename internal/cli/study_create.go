@@ -14,6 +14,7 @@ import (
 type designFlags struct {
 	Split      string        `group:"Study" enum:"columns,rows" default:"columns" help:"columns: the sites hold different columns of the same people. rows: each holds whole groups."`
 	Protocol   string        `group:"Study" enum:"private,open" default:"private" help:"private computes on secret shares, and limits what results reveal. open sends row-level values between the sites, and needs every owner's consent."`
+	Matching   string        `group:"Study" enum:",hidden,revealed" default:"" placeholder:"hidden" help:"hidden: a site learns only how many of its people are in the study. revealed: it learns which, as it must under the open protocol."`
 	MinOverlap int           `group:"Study" default:"20" placeholder:"20" help:"The fewest matched rows to fit or to predict."`
 	Deadline   time.Duration `group:"Study" default:"60s" placeholder:"60s" help:"How long a party may be silent or cut off before the others stop."`
 
@@ -23,7 +24,7 @@ type designFlags struct {
 
 func (f *designFlags) study(name string) (s study.Study, err error) {
 	s = study.Study{
-		Name: name, Split: study.Split(f.Split), Protocol: study.Protocol(f.Protocol),
+		Name: name, Split: study.Split(f.Split), Protocol: study.Protocol(f.Protocol), Matching: study.Matching(f.Matching),
 		MinOverlap: f.MinOverlap, DeadlineSeconds: f.Deadline.Seconds(),
 	}
 	s.Roles, err = f.roles()

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"example.com/riata"
+	"example.com/riata/federate/internal/hidden"
 	"example.com/riata/federate/internal/job"
 	"example.com/riata/federate/internal/match"
 	"example.com/riata/federate/internal/release"
@@ -91,7 +92,28 @@ func Join(ctx context.Context, p *job.Party, terms job.Terms, l *Local, fit stri
 	if err := encode(p, terms, l, s, summary.rows); err != nil {
 		return summary, discreet(err)
 	}
+	if p.Study.HidesMatches() {
+		if err := joinHidden(p, l); err != nil {
+			return summary, err
+		}
+	}
 	return summary, p.Agree()
+}
+
+// joinHidden joins the tables afresh for each job, so that nothing that could say who matched is ever stored.
+func joinHidden(p *job.Party, l *Local) error {
+	size := 0
+	if l != nil {
+		size = len(l.order)
+	}
+	if err := (hidden.Joiner{}).Join(p, size); err != nil || p.Hidden.Matched == nil {
+		return err
+	}
+	p.IDs = keep(p.IDs, p.Hidden.Matched)
+	for view, keys := range p.People {
+		p.People[view] = keep(keys, p.Hidden.Matched)
+	}
+	return nil
 }
 
 // admit has every owner's terms allow these tables to be joined, and then forgets any other matching.
@@ -111,13 +133,13 @@ func (m *memory) admit(p *job.Party, l *Local, s share, all []introduction) (err
 		return err
 	}
 	m.Edition, m.Match = "", match.Result{}
-	if l == nil || p.Study.Split == study.Rows {
+	if l == nil || p.Study.Split == study.Rows || p.Study.HidesMatches() {
 		m.Edition = p.Edition
 	}
 	return p.State.Save(p.Kind.Slot(), m)
 }
 
-// rows returns the table's rows that are in the joined one, and sets the party's IDs and Skipped.
+// rows returns the table's rows that are in the joined one, or that may be if the matching is hidden, and sets the party's IDs and Skipped.
 func (m *memory) rows(ctx context.Context, p *job.Party, l *Local, s share, matched bool) ([]int, error) {
 	rows := l.order
 	p.IDs = l.ids
@@ -125,7 +147,7 @@ func (m *memory) rows(ctx context.Context, p *job.Party, l *Local, s share, matc
 	if !m.Hides {
 		narrow(l.usable(s, rows, p.Name(p.Self)))
 	}
-	if p.Study.Split == study.Rows {
+	if p.Study.Split == study.Rows || p.Study.HidesMatches() {
 		return rows, nil
 	}
 	if !matched {

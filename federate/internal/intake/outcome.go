@@ -14,7 +14,7 @@ import (
 // hidesMissing reports whether the site's rows with no outcome are matched like any other, and left out only in
 // shares. That needs the site to sort the rows, and so to hold any group and fold column.
 func (l *Local) hidesMissing(p *job.Party, s share) (bool, error) {
-	if p.Study.Protocol != study.Private || p.Study.Split != study.Columns || p.Limits().AllowMissingOutcomes {
+	if p.Study.Protocol != study.Private || p.Study.Split != study.Columns || p.Study.HidesMatches() || p.Limits().AllowMissingOutcomes {
 		return false, nil
 	}
 	if !slices.Contains(l.haveOutcome(s, l.order), false) {

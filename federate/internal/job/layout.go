@@ -81,7 +81,14 @@ func (p *Party) shape() shape {
 	if p.Skipped != nil {
 		s.Rows, s.Hidden = len(p.Skipped), len(p.Skipped)-d.Rows
 	}
-	if p.Kind != Predict {
+	if h := p.Hidden; h != nil {
+		s.Rows = h.Rows
+		for g, rows := range h.GroupRows(d.Group.Levels) {
+			if rows > 0 { // a group with no joined row is not named
+				s.Groups = append(s.Groups, Group{Name: d.Group.Levels[g], Rows: rows})
+			}
+		}
+	} else if p.Kind != Predict {
 		for _, name := range d.Group.Levels {
 			s.Groups = append(s.Groups, Group{Name: name})
 		}

@@ -93,12 +93,15 @@ type Party struct {
 
 	// Data is nil at a helper. Its features are dense, with NaN for a missing value, and it has only
 	// the roles that Layout puts at this site. Every row has an outcome and a positive weight. In a
-	// column split, row i is the same person at every site, but for Skipped. In a row split, every site has the same Encoding.
+	// column split, row i is the same person at every site, but for Skipped and Hidden. In a row split, every site has the same Encoding.
 	//
 	// In a prediction it holds the new rows under Part's encoding, with missing values filled in, and
 	// Group.Codes indexes Part.Groups, or is -1 for an unseen group.
 	Data   *riata.Data
 	Layout Layout
+	// Hidden is set after a join that hides who matched. Data then holds all the rows that the site could bring, of
+	// which Layout.Rows are in the joined table, and nobody knows which.
+	Hidden *Hidden
 	// IDs holds the id of each row of Data, if the study has ids. They must not leave the site.
 	IDs []string
 	// People describes the rows of Data. It must not leave the site.
@@ -165,6 +168,15 @@ func (p *Party) Await() error {
 
 // Name returns a site's name.
 func (p *Party) Name(site int) string { return p.Study.Sites[site].Name }
+
+// Everyone numbers the sites, the helper included.
+func (p *Party) Everyone() []int {
+	all := make([]int, len(p.Study.Sites))
+	for site := range all {
+		all[site] = site
+	}
+	return all
+}
 
 // Broadcast sends one message to every other site.
 func (p *Party) Broadcast(message []byte) error {

@@ -14,9 +14,12 @@ import (
 	"example.com/riata/internal/atomicfile"
 )
 
-// stateVersion is the version of every file in a Store. Version 1 kept a ledger for each study. Its other files
+// stateVersion is the version of a file in a Store. Version 1 kept a ledger for each study. Its other files
 // read as those of version 2.
 const stateVersion = 2
+
+// NewestState is the version of a ledger that records a hidden join, which a reader of version 2 would take for an exact one.
+const NewestState = 3
 
 // A Store is a folder that holds lasting state, of one study or of the whole site, as private JSON files.
 type Store string
@@ -30,8 +33,11 @@ type stored[T any] struct {
 func (s Store) Path(file string) string { return filepath.Join(string(s), file) }
 
 // Save replaces a named value, atomically and durably.
-func (s Store) Save(name string, value any) error {
-	text, err := json.Marshal(stored[any]{stateVersion, value})
+func (s Store) Save(name string, value any) error { return s.SaveAs(stateVersion, name, value) }
+
+// SaveAs is Save under a given version.
+func (s Store) SaveAs(version int, name string, value any) error {
+	text, err := json.Marshal(stored[any]{version, value})
 	if err != nil {
 		return err
 	}
@@ -76,8 +82,8 @@ func (s Store) Load(name string, value any) (bool, error) {
 	}
 	var file stored[json.RawMessage]
 	err = json.Unmarshal(text, &file)
-	if file.Version > stateVersion {
-		return false, fmt.Errorf("%s has version %d, and this riata reads up to version %d; upgrade riata", path, file.Version, stateVersion)
+	if file.Version > NewestState {
+		return false, fmt.Errorf("%s has version %d, and this riata reads up to version %d; upgrade riata", path, file.Version, NewestState)
 	}
 	if err != nil || json.Unmarshal(file.Value, value) != nil {
 		return false, fmt.Errorf("%s is damaged", path)

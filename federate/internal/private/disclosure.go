@@ -40,10 +40,12 @@ type audience struct {
 	// recipient receives predictions, and is empty if the study makes none.
 	recipient []int
 	rowSplit  bool
+	// hidden says that the sites do not know who matched.
+	hidden bool
 }
 
 func newAudience(p *job.Party) audience {
-	a := audience{sites: p.Study.DataSites(), rowSplit: p.Study.Split == study.Rows}
+	a := audience{sites: p.Study.DataSites(), rowSplit: p.Study.Split == study.Rows, hidden: p.Hidden != nil}
 	a.chooser = a.sites[0]
 	for party, site := range p.Study.Sites {
 		a.everyone = append(a.everyone, party)
@@ -63,7 +65,7 @@ func (a audience) disclosures() map[mpc.Purpose][]int {
 		openLambda: {a.chooser}, openRho: {a.chooser}, openCurve: {a.chooser}, openObjective: {a.chooser},
 		openWeights: a.everyone, openLabels: a.sites, openPredictions: a.recipient,
 	}
-	if a.rowSplit {
+	if a.rowSplit || a.hidden {
 		allowed[openCentres] = a.sites
 	}
 	return allowed

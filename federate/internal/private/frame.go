@@ -63,10 +63,11 @@ func (f *fit) agreeFrames() error {
 	columns := f.ownColumns()
 	if f.rowSplit {
 		f.frames = f.pooledFrames(columns)
-	} else {
-		for _, values := range columns {
-			f.frames = append(f.frames, f.ownFrame(values))
-		}
+	} else if f.hidden {
+		f.frames = f.matchedFrames(columns)
+	}
+	for _, values := range columns[min(len(columns), len(f.frames)):] {
+		f.frames = append(f.frames, f.ownFrame(values))
 	}
 	if _, count := f.featuresOf(f.Self()); len(f.frames) > count && f.site.Data != nil {
 		f.frames, f.outcome = f.frames[:count], f.outcomeFrame(f.frames[count])

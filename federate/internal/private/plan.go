@@ -12,7 +12,6 @@ import (
 	"example.com/riata/internal/engine"
 	"example.com/riata/internal/names"
 	"example.com/riata/internal/spec"
-	"example.com/riata/internal/tune"
 )
 
 // A plan is all that the parties know in common about a fit. Every message's size follows from it and
@@ -37,7 +36,7 @@ type plan struct {
 	cells     []int
 	// limits holds each party's.
 	limits []study.Limits
-	// cellOf is each row's cell at a party that deals rows. It alone is not public.
+	// cellOf is each row's cell at a party that deals rows. It alone is not public, unless nobody knows whose the rows are.
 	cellOf []int32
 }
 
@@ -105,6 +104,9 @@ func (f *fit) agreePlan() error {
 	}
 	slices.Sort(f.gaps)
 	f.gaps = slices.Compact(f.gaps)
+	for k := 0; f.hidden && f.site.Layout.FoldAt != job.Nowhere && f.folds > 0 && k < len(f.site.Hidden.Strata); k++ {
+		foldLabels = append(foldLabels, f.site.Hidden.Strata[k].Fold)
+	}
 	names.Sort(foldLabels)
 	foldLabels = slices.Compact(foldLabels)
 	if len(foldLabels) > 0 {
@@ -119,7 +121,7 @@ func (f *fit) agreePlan() error {
 func (f *fit) declare() declaration {
 	d := declaration{Limits: f.site.Approval.Limits}
 	if data := f.site.Data; data != nil && f.fillsInShares() {
-		if f.folds > 0 {
+		if f.folds > 0 && !f.hidden {
 			d.FoldLabels = data.Fold.Levels
 		}
 		for j, values := range data.Dense {
@@ -132,7 +134,9 @@ func (f *fit) declare() declaration {
 }
 
 // fillsInShares reports whether no site alone knows the mean that stands in for a missing value.
-func (f *fit) fillsInShares() bool { return f.folds > 0 || f.rowSplit || f.site.Layout.Hidden > 0 || f.weighted() }
+func (f *fit) fillsInShares() bool {
+	return f.folds > 0 || f.rowSplit || f.hidden || f.site.Layout.Hidden > 0 || f.weighted()
+}
 
 // featuresOf returns the run of features that a party holds.
 func (f *fit) featuresOf(party int) (first, count int) {
@@ -141,108 +145,6 @@ func (f *fit) featuresOf(party int) (first, count int) {
 		first = total(widths[:party])
 	}
 	return first, widths[party]
-}
-
-// dealers returns the parties that know which cell their rows are in.
-func (f *fit) dealers() []int {
-	if f.rowSplit {
-		return f.sites
-	}
-	if l := &f.site.Layout; max(l.GroupAt, l.FoldAt) != job.Nowhere {
-		return []int{max(l.GroupAt, l.FoldAt)}
-	}
-	if f.site.Layout.Hidden > 0 {
-		return []int{f.site.Layout.OutcomeAt}
-	}
-	return []int{f.chooser}
-}
-
-func (f *fit) agreeCells(foldLabels []string) error {
-	f.cells, f.siteCells = make([]int, len(f.groups)*f.cellsPerGroup()), make([][]int, len(f.everyone))
-	for _, party := range f.dealers() {
-		counts := make([]int, len(f.cells))
-		if party == f.Self() {
-			if err := f.deal(foldLabels); err != nil {
-				return err
-			}
-			for _, cell := range f.cellOf {
-				counts[cell]++
-			}
-		}
-		counts = announce(f.session, openPlan, party, f.everyone, counts)
-		if len(counts) != len(f.cells) || slices.Min(counts) < 0 || slices.Max(counts) > f.rows || total(counts) != f.site.Layout.SiteRows[party] {
-			f.malformed(party)
-			return f.Err()
-		}
-		f.siteCells[party] = counts
-		for cell, count := range counts {
-			f.cells[cell] += count
-		}
-	}
-	return f.checkFolds()
-}
-
-// deal puts each of the site's rows in the cell that riata.Fit would give it in the joined table.
-func (f *fit) deal(foldLabels []string) error {
-	d, sizes := f.site.Data, map[tune.Key]tune.Size{}
-	for g, group := range f.groups {
-		sizes[tune.Key{Group: group.Name}] = tune.Size{Rows: group.Rows, First: g} // the true order of first rows is secret
-	}
-	dealer, err := engine.PlanFolds(f.options).Dealer(sizes)
-	if err != nil && f.folds > 0 {
-		return job.Refuse("%v", err)
-	}
-	if f.rowSplit && !d.Group.IsText() && f.folds > 0 {
-		dealer.Stratum("", 0).Dealt = total(f.site.Layout.SiteRows[:f.Self()])
-	}
-	groupOf, foldOf := make([]int, len(d.Group.Levels)), make([]int, len(d.Fold.Levels))
-	for code, label := range d.Group.Levels {
-		groupOf[code] = slices.IndexFunc(f.groups, func(g riata.Group) bool { return g.Name == label })
-	}
-	for code, label := range d.Fold.Levels {
-		foldOf[code] = slices.Index(foldLabels, label)
-	}
-	f.cellOf = make([]int32, d.Rows)
-	for i := range f.cellOf {
-		group, fold := 0, 0
-		if d.Group.IsText() {
-			group = groupOf[d.Group.Codes[i]]
-		}
-		if len(foldLabels) > 0 {
-			fold = foldOf[d.Fold.Codes[i]]
-		} else if f.folds > 0 {
-			fold = dealer.Stratum(f.groups[group].Name, 0).Next()
-		}
-		f.cellOf[i] = int32(group*f.cellsPerGroup() + fold)
-	}
-	return nil
-}
-
-// foldRows counts the rows that a fold holds out.
-func (p *plan) foldRows(fold int) int {
-	rows := 0
-	for g := range p.groups {
-		rows += p.cells[g*p.folds+fold]
-	}
-	return rows
-}
-
-func (f *fit) checkFolds() error {
-	for cell, rows := range f.cells {
-		if g := f.groups[cell/f.cellsPerGroup()]; f.folds > 0 && rows == g.Rows {
-			return job.Refuse("the private protocol does not support a fold that holds out a whole group, as one does %q", g.Name)
-		}
-	}
-	for fold := range f.folds {
-		rows, least := f.foldRows(fold), max(1, f.limits[f.Self()].MinFoldRows)
-		if rows < least && f.site.Data != nil {
-			return release.OverLimit("min-fold-rows", "one of the %d folds has fewer than %d rows; use fewer folds", f.folds, least)
-		}
-		if float64(f.rows-rows) < minTrainingShare*float64(f.rows) {
-			return job.Refuse("a fold holds out %d of the %d rows, which leaves the private protocol too few to train on", rows, f.rows)
-		}
-	}
-	return nil
 }
 
 func total(counts []int) int {

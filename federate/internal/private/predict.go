@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.com/riata"
+	"example.com/riata/federate/internal/hidden"
 	"example.com/riata/federate/internal/job"
 	"example.com/riata/internal/mpc"
 )
@@ -43,21 +44,24 @@ func (protocol Protocol) Predict(ctx context.Context, p *job.Party) (*job.Scores
 		s.malformed(s.chooser)
 		return nil, s.Err()
 	}
+	if s.hidden {
+		s.joined = hidden.NewRows(s.Party, p.Hidden, nil)
+	}
+	sums, err := s.addScores(effects, choices, kept.Unit)
+	if err != nil {
+		return nil, err
+	}
 	var scores job.Scores
-	for from, size := 0, max(1, slabValues/choices); from < p.Layout.Rows; from += size {
-		sums, err := s.addScores(effects, choices, kept.Unit, from, min(from+size, p.Layout.Rows))
-		if err != nil {
-			return nil, err
-		}
-		for _, sum := range s.reals(openPredictions, sums, resultBits, s.recipient...) {
-			scores.Linear = append(scores.Linear, sum*kept.Unit)
-		}
+	for _, sum := range s.reals(openPredictions, sums, resultBits, s.recipient...) {
+		scores.Linear = append(scores.Linear, sum*kept.Unit)
 	}
 	if err := s.failure(); err != nil || p.Self != s.recipient[0] {
 		return nil, err
 	}
-	for _, g := range p.Data.Group.Codes {
-		scores.Unseen = append(scores.Unseen, g < 0)
+	for i, g := range p.Data.Group.Codes {
+		if !s.hidden || p.Hidden.Matched[i] {
+			scores.Unseen = append(scores.Unseen, g < 0)
+		}
 	}
 	return &scores, nil
 }
@@ -83,34 +87,62 @@ func effectsByGroup(part *riata.Model) [][]float64 {
 	return rows
 }
 
-// addScores returns the linear predictor of some of the rows, in the outcome's unit.
-func (s *session) addScores(effects [][]float64, choices int, unit float64, from, to int) (mpc.Vec, error) {
-	d, rows := s.site.Data, to-from
-	var local []mpc.Word
-	for i := from; i < to; i++ {
-		for _, row := range effects {
-			score := row[len(row)-1]
-			for j, values := range d.Dense {
-				if row[j] != 0 {
-					score += row[j] * values[i]
-				}
-			}
-			if d.Offset != nil {
-				score += d.Offset[i]
-			}
-			if !(math.Abs(score/unit) < maxScore) {
-				return mpc.Vec{}, job.Refuse("one of its new rows has a value too large to predict from")
-			}
-			local = append(local, mpc.Fixed(score/unit))
+// inputNew shares so many of an owner's columns of the new rows.
+func (s *session) inputNew(owner, columns int, value func(column, row int) mpc.Word) mpc.Vec {
+	if s.hidden {
+		return s.joined.Input(owner, columns, value)
+	}
+	rows := s.site.Layout.Rows
+	var words []mpc.Word
+	for i := 0; i < columns*rows && s.Self() == owner; i++ {
+		words = append(words, value(i/rows, i%rows))
+	}
+	return s.Input(owner, columns*rows, words)
+}
+
+// ownScore returns the site's part of a row's linear predictor.
+func ownScore(d *riata.Data, effects []float64, row int) float64 {
+	score := effects[len(effects)-1]
+	for j, values := range d.Dense {
+		if effects[j] != 0 {
+			score += effects[j] * values[row]
 		}
 	}
-	sums := s.pool(rows*choices, local)
-	if holder := s.site.Layout.GroupAt; holder != job.Nowhere {
-		picks := make([]mpc.Word, rows*choices)
-		for i := 0; i < rows && s.Self() == holder; i++ {
-			picks[i*choices+int(d.Group.Codes[from+i])+1] = mpc.Int(1)
-		}
-		sums = s.Reshare(s.Mul(s.Input(holder, len(picks), picks), sums).Sums(choices))
+	if d.Offset != nil {
+		score += d.Offset[row]
 	}
-	return sums, s.failure()
+	return score
+}
+
+// addScores returns the linear predictor of each row, in the outcome's unit.
+func (s *session) addScores(effects [][]float64, choices int, unit float64) (mpc.Vec, error) {
+	d, rows, holder := s.site.Data, s.site.Layout.Rows, s.site.Layout.GroupAt
+	total, tooLarge := make(mpc.Partial, rows), false
+	for first, size := 0, max(1, slabValues/rows); first < choices && s.failure() == nil; first += size {
+		count := min(size, choices-first)
+		sums := mpc.Zeros(count * rows)
+		for _, site := range s.sites {
+			sums.SetSum(sums, s.inputNew(site, count, func(k, row int) mpc.Word {
+				score := ownScore(d, effects[first+k], row) / unit
+				tooLarge = tooLarge || !(math.Abs(score) < maxScore)
+				return mpc.Fixed(score)
+			}))
+		}
+		if tooLarge {
+			return mpc.Vec{}, job.Refuse("one of its new rows has a value too large to predict from")
+		}
+		if holder == job.Nowhere {
+			return sums, s.failure()
+		}
+		picked := s.Mul(sums, s.inputNew(holder, count, func(k, row int) mpc.Word {
+			if int(d.Group.Codes[row])+1 != first+k {
+				return mpc.Word{}
+			}
+			return mpc.Int(1)
+		}))
+		for k := range count {
+			total.Plus(picked[k*rows:])
+		}
+	}
+	return s.Reshare(total), s.failure()
 }

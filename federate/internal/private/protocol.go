@@ -10,12 +10,9 @@ package private
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"example.com/riata"
+	"example.com/riata/federate/internal/hidden"
 	"example.com/riata/federate/internal/job"
 	"example.com/riata/federate/internal/release"
 	"example.com/riata/internal/mpc"
@@ -71,7 +68,9 @@ type session struct {
 	site *job.Party
 	audience
 	// learned counts the values that have been opened to this party.
-	learned map[mpc.Purpose]int
+	learned job.Tally
+	// joined brings columns through a hidden join, and is nil without one.
+	joined *hidden.Rows
 }
 
 func (protocol Protocol) begin(ctx context.Context, p *job.Party) *session {
@@ -79,23 +78,13 @@ func (protocol Protocol) begin(ctx context.Context, p *job.Party) *session {
 	if join == nil {
 		join = mpc.Join
 	}
-	learned := map[mpc.Purpose]int{}
-	party := join(mpc.Config{
-		// The first three parties compute: a study has a helper only when it has just two sites.
-		Link: p.Links, Self: p.Self, Computing: [3]int{0, 1, 2}, Allowed: who.disclosures(),
-		Witness: func(why mpc.Purpose, values []mpc.Word) { learned[why] += len(values) },
-	})
-	return &session{party, ctx, p, who, learned}
+	learned := job.Tally{}
+	party := join(mpc.Config{Link: p.Links, Self: p.Self, Computing: job.Computing, Allowed: who.disclosures(), Witness: learned.Add})
+	return &session{Party: party, ctx: ctx, site: p, audience: who, learned: learned}
 }
 
 // end logs what was opened to the site, whether or not the job succeeded.
-func (s *session) end() {
-	var counts []string
-	for _, why := range slices.Sorted(maps.Keys(s.learned)) {
-		counts = append(counts, fmt.Sprintf("%s: %d", why, s.learned[why]))
-	}
-	s.site.Audit("opened", cmp.Or(strings.Join(counts, ", "), "nothing"))
-}
+func (s *session) end() { s.site.Audit("opened", s.learned.String()) }
 
 // failure returns what has stopped the job, if anything has.
 func (s *session) failure() error { return cmp.Or(s.Err(), context.Cause(s.ctx)) }
@@ -111,6 +100,8 @@ type fit struct {
 	// features are left unscaled.
 	weights, units mpc.Vec
 	source         *source
+	// byCell sorts the matched rows of a column split that does not hide them, if they need it.
+	byCell *mpc.Permutation
 	// spread is the random levels', and rhos is the grid that it was estimated on, or nil.
 	spread spread
 	rhos   *rhoGrid
@@ -129,7 +120,7 @@ type fit struct {
 func (protocol Protocol) Fit(ctx context.Context, p *job.Party) (*riata.Model, error) {
 	f := &fit{session: protocol.begin(ctx, p)}
 	defer f.end()
-	if err := f.take(f.agreePlan, f.agreeLabels, f.estimate, f.charge, f.agreeFrames, f.shareData, f.weigh, f.arrange); err != nil {
+	if err := f.take(f.agreePlan, f.agreeLabels, f.estimate, f.charge, f.orderRows, f.agreeFrames, f.shareData, f.weigh, f.arrange); err != nil {
 		return nil, err
 	}
 	part, err := f.solve()

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/riata/federate/internal/hidden"
 	"example.com/riata/internal/mpc"
 	"example.com/riata/internal/parallel"
 )
@@ -135,6 +136,35 @@ func (f *fit) withSkipped(values []mpc.Word) []mpc.Word {
 	return all
 }
 
+// orderRows readies inputRows. Only the dealer ever knows which row is in which group or, after a hidden join, nobody.
+func (f *fit) orderRows() error {
+	matched := f.rows + f.site.Layout.Hidden
+	if f.hidden {
+		f.joined = hidden.NewRows(f.Party, f.site.Hidden, f.orderByCell())
+	} else if !f.rowSplit && (len(f.cells) > 1 || matched > f.rows) {
+		f.byCell = new(f.Hide(f.dealers()[0], matched, f.orderOfMatched()))
+	}
+	return nil
+}
+
+// inputRows shares so many of an owner's columns in a column split. It gives them end to end, with a word for each row of its
+// Data. They come back with one for each joined row, sorted by cell.
+func (f *fit) inputRows(owner, columns int, values []mpc.Word) mpc.Vec {
+	if f.hidden {
+		return f.joined.Input(owner, columns, func(j, row int) mpc.Word { return values[j*f.site.Data.Rows+row] })
+	}
+	var words []mpc.Word
+	for j := 0; j < columns && owner == f.Self(); j++ {
+		words = append(words, f.withSkipped(values[j*f.site.Data.Rows:][:f.site.Data.Rows])...)
+	}
+	matched := f.rows + f.site.Layout.Hidden
+	x := f.Input(owner, columns*matched, words)
+	if f.byCell == nil {
+		return x
+	}
+	return f.Permute(*f.byCell, x).Runs(matched, 0, f.rows) // rows with no outcome are sorted to the end
+}
+
 // holder returns the site that has a shared column of a column split.
 func (f *fit) holder(j int) int {
 	if j == f.response() {
@@ -152,14 +182,11 @@ func (f *fit) holder(j int) int {
 // slabValues is about how many values are shared and reordered at a time.
 const slabValues = 1 << 19
 
-// shareColumns shares each site's columns, and sorts their rows by cell in shares: only the dealer
-// ever knows which row is in which group. Rows with no outcome are sorted to the end, and left there.
+// shareColumns shares each site's columns, with their rows sorted by cell.
 func (f *fit) shareColumns() {
-	var order mpc.Permutation
-	matched := f.rows + f.site.Layout.Hidden
-	sorted := len(f.cells) > 1 || matched > f.rows
-	if sorted {
-		order = f.Hide(f.dealers()[0], matched, f.orderOfMatched())
+	longest := f.rows + f.site.Layout.Hidden
+	for site := 0; site < len(f.everyone) && f.hidden; site++ {
+		longest = max(longest, f.site.Hidden.Tables[site].Slots)
 	}
 	outcome := f.ownOutcome()
 	columns := make([]mpc.Vec, 0, f.sharedWidth())
@@ -171,18 +198,15 @@ func (f *fit) shareColumns() {
 		}
 		owner := f.holder(first)
 		var values []mpc.Word
-		for j := first; j < f.sharedWidth() && j != f.ones() && f.holder(j) == owner && count*matched < slabValues; j++ {
+		for j := first; j < f.sharedWidth() && j != f.ones() && f.holder(j) == owner && count*longest < slabValues; j++ {
 			count++
 			if owner == f.Self() {
-				values = append(values, f.withSkipped(f.quantised(j, outcome, nil))...)
+				values = append(values, f.quantised(j, outcome, nil)...)
 			}
 		}
-		slab := f.Input(owner, count*matched, values)
-		if sorted {
-			slab = f.Permute(order, slab)
-		}
+		slab := f.inputRows(owner, count, values)
 		for k := range count {
-			columns = append(columns, slab.Row(k, matched).Slice(0, f.rows))
+			columns = append(columns, slab.Row(k, f.rows))
 		}
 	}
 	if f.failure() != nil {
@@ -193,11 +217,7 @@ func (f *fit) shareColumns() {
 		return f.Dot(columns[j].Slice(from, to), columns[k].Slice(from, to))
 	}))
 	for _, e := range f.extras() {
-		column := f.Input(e.holder, matched, f.withSkipped(e.values))
-		if sorted {
-			column = f.Permute(order, column)
-		}
-		f.source.extras[e.kind] = column.Slice(0, f.rows)
+		f.source.extras[e.kind] = f.inputRows(e.holder, 1, e.values)
 	}
 	if f.keepsRows() {
 		f.keepRows(mpc.Concat(columns...), f.cells)

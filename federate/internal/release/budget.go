@@ -118,6 +118,9 @@ func (a *Account) Charge(load Load) error {
 // censusOf adapts the census to what the other parties know.
 func censusOf(p *job.Party) census {
 	c := takeCensus(p)
+	if p.Unsure() {
+		return c.ofSubset(p)
+	}
 	if p.Study.Split == study.Columns {
 		// Rows that the outcome's site left out unseen hide nothing.
 		for k := range c.discrete {

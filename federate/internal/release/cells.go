@@ -28,11 +28,7 @@ func checkRows(p *job.Party) error {
 	if err := checkCells(d, limits.MinFoldRows); err != nil {
 		return err
 	}
-	return checkIndicators(p)
-}
-
-func checkIndicators(p *job.Party) error {
-	least := p.Limits().MinIndicatorRows
+	least := limits.MinIndicatorRows
 	if j := firstRare(p, least); j >= 0 {
 		return RefuseRare(p, j, p.Self, least)
 	}
@@ -52,7 +48,7 @@ func RefuseRare(p *job.Party, j, site, least int) error {
 // Respect holds the site's columns to every other site's limit too. In a column split, the coefficient of a
 // column that sets one person apart is that person's value at another site.
 func Respect(p *job.Party, limits []study.Limits) error {
-	if p.Data == nil || p.Study.Split == study.Rows {
+	if p.Data == nil || p.Study.Split == study.Rows || p.Unsure() { // a hidden join has done so
 		return nil
 	}
 	for _, site := range p.Study.DataSites() {

@@ -16,6 +16,8 @@ type cohort struct {
 	// Groups and Folds divide the people, if the site holds such a column.
 	Groups []int32 `json:"groups,omitempty"`
 	Folds  []int32 `json:"folds,omitempty"`
+	// Subset is set if only some of the people were in the study, and the site does not know which.
+	Subset *subset `json:"subset,omitempty"`
 }
 
 // keys is stored as base64, at half the size of a list of numbers.
@@ -36,14 +38,20 @@ func (k *keys) UnmarshalText(text []byte) error {
 }
 
 func cohortOf(p *job.Party) *cohort {
-	c := &cohort{Keys: map[string]keys{}, Groups: p.Data.Group.Codes, Folds: p.Data.Fold.Codes}
+	c := &cohort{Keys: map[string]keys{}, Groups: p.Data.Group.Codes, Folds: p.Data.Fold.Codes, Subset: subsetOf(p)}
 	for view, people := range p.People {
 		c.Keys[view] = people
 	}
 	return c
 }
 
-func (c *cohort) digest() string { return digest("%x %x %x", c.Keys, c.Groups, c.Folds) }
+func (c *cohort) digest() string {
+	all := digest("%x %x %x", c.Keys, c.Groups, c.Folds)
+	if c.Subset == nil {
+		return all
+	}
+	return digest("%s %v", all, *c.Subset)
+}
 
 func (c *cohort) sound() bool {
 	if c == nil {

@@ -42,6 +42,12 @@ type Exposed struct {
 	Share float64
 }
 
+// Discrete reports whether the column's values recur enough for it to have a budget of bits.
+func (e Exposed) Discrete() bool {
+	_, discrete := tally(e.Values)
+	return discrete
+}
+
 // Disclosed returns the site's features, and then those that it has of the outcome, the status, the weights and the
 // offset. Under squared loss the offset counts as part of a second outcome.
 func Disclosed(p *job.Party) []Exposed {

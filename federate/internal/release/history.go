@@ -47,7 +47,7 @@ func Look(p *job.Party) (Standing, error) {
 		s.Matchings = l.record(p).Matchings[job.Fit.Slot()].Count
 		s.Fault = cmp.Or(checkRows(p), l.requireRoom(p))
 		if s.Fault == nil && p.Study.Split == study.Rows { // a column split's people are known only once matched
-			s.Fault = l.compare(cohortOf(p), p.Limits())
+			s.Fault = l.compare(p)
 		}
 		related := l.about(cohortOf(p))
 		for hash, r := range l.Studies {

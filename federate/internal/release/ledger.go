@@ -78,6 +78,9 @@ func amend(site job.Store, rule func(l *ledger) error) error {
 		if err := rule(l); err != nil {
 			return err
 		}
+		if l.hasSubsets() {
+			return site.SaveAs(job.NewestState, ledgerName, l)
+		}
 		return site.Save(ledgerName, l)
 	})
 }
@@ -127,6 +130,9 @@ func (l *ledger) enter(r *record, p *job.Party) *disclosure {
 		}
 	}
 	d := &disclosure{Time: time.Now().UTC().Truncate(time.Second), Cohort: name, Rows: p.Data.Rows}
+	if people.Subset != nil {
+		d.Rows = people.Subset.Rows
+	}
 	r.Releases = append(r.Releases, d)
 	return d
 }
@@ -147,6 +153,9 @@ func (l *ledger) about(people *cohort) map[*record][]*disclosure {
 	}
 	return found
 }
+
+// Digest stands for a list of tokens.
+func Digest(tokens []string) string { return digest("%q", tokens) }
 
 func digest(format string, values ...any) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, format, values...))

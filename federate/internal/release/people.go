@@ -11,9 +11,13 @@ import (
 // Screen holds the site's rows to the owner's limits, before any of their labels or counts leaves it. The
 // party's Data has only the site's own levels, and there is no Layout yet.
 func Screen(p *job.Party) error {
+	if p.Study.HidesMatches() {
+		// Counted, Divided and the join itself judge the joined rows. What is too small among all is so among those, or absent.
+		return checkRows(p)
+	}
 	judge := func(l *ledger) error {
 		// Who the people are comes first: whether their values pass says something of those values.
-		if err := l.compare(cohortOf(p), p.Limits()); err != nil {
+		if err := l.compare(p); err != nil {
 			return err
 		}
 		return checkRows(p)
@@ -62,7 +66,7 @@ func Record(p *job.Party) error {
 	return amend(p.Site, func(l *ledger) error {
 		if p.Study.Protocol == study.Private {
 			// Another server may have used the folder since Screen and Joined.
-			if err := l.compare(cohortOf(p), p.Limits()); err != nil {
+			if err := l.compare(p); err != nil {
 				return err
 			}
 			if err := l.compareSelections(p); err != nil {
@@ -89,19 +93,40 @@ func tooClose(least int) error {
 }
 
 // compare refuses people who, with those already released, would single out a few.
-func (l *ledger) compare(people *cohort, limits study.Limits) error {
+func (l *ledger) compare(p *job.Party) error {
+	people, limits := cohortOf(p), p.Limits()
 	least, fitted := limits.MinDifference, l.fitted()
-	if least <= 1 || fitted[people.digest()] {
+	if least <= 1 {
 		return nil
 	}
-	for name := range fitted {
-		if changed := people.changedRows(l.Cohorts[name]); changed > 0 && changed < least && !limits.AllowChangedData {
-			return OverLimit("allow-changed-data", "the values of fewer than %d of these people have changed since earlier results, "+
+	if len(fitted) == 0 || !fitted[people.digest()] {
+		if err := l.compareMembers(people, limits); err != nil {
+			return err
+		}
+	}
+	rows := people.size()
+	if p.Self != p.Layout.OutcomeAt {
+		rows -= p.Layout.Hidden
+	}
+	return l.compareSizes(people, rows, least)
+}
+
+func (l *ledger) compareMembers(people *cohort, limits study.Limits) error {
+	least := limits.MinDifference
+	for name := range l.fitted() {
+		other := l.Cohorts[name]
+		// Of any number of changed rows, just one may be in a hidden join.
+		changed, unsure := people.changedRows(other), people.Subset != nil || other.Subset != nil
+		if changed > 0 && (changed < least || unsure) && !limits.AllowChangedData {
+			return OverLimit("allow-changed-data", "the values of fewer than %d of these people may have changed since earlier results, "+
 				"and comparing the results would reveal the change", least)
 		}
 	}
+	if l.nearUnknown(people.size(), least) {
+		return tooClose(least)
+	}
 	for _, view := range slices.Sorted(maps.Keys(people.Keys)) {
-		if l.singlesOut(people, view, limits) || l.nearUnknown(len(people.Keys[view]), least) {
+		if people.Subset == nil && l.singlesOut(people, view, limits) {
 			return tooClose(least)
 		}
 	}
@@ -130,7 +155,7 @@ func (l *ledger) singlesOut(people *cohort, view string, limits study.Limits) bo
 		other := l.Cohorts[name]
 		// Where the ids agree, they say more than values that are poor, or that are free to change.
 		byIDs := view != job.ByID && (!rich || limits.AllowChangedData || !fitted[name]) && people.sharesIDs(other)
-		if byIDs || !people.overlapsIn(view, other) {
+		if other.Subset != nil || byIDs || !people.overlapsIn(view, other) {
 			continue
 		}
 		theirs := other.Keys[view]
@@ -177,6 +202,9 @@ func (l *ledger) compareSelections(p *job.Party) error {
 	for _, disclosures := range l.about(people) {
 		for _, d := range disclosures {
 			hidden := d.Hidden + now.Hidden
+			if people.Subset != nil || l.Cohorts[d.Cohort].Subset != nil { // compareSizes covers those
+				continue
+			}
 			if !d.Fitted || hidden == 0 || d.Selection == now.Selection {
 				continue
 			}

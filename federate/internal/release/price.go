@@ -113,14 +113,15 @@ const Unlimited = 1 << 40
 // Entropy returns the bits needed to say which rows have which value, given how many have each. A column's
 // mean and scale follow from those counts, so this has already paid for them.
 func Entropy(counts ...int) float64 {
-	logFactorial := func(n int) float64 {
-		value, _ := math.Lgamma(float64(n + 1))
-		return value / math.Ln2
-	}
 	rows, bits := 0, 0.0
 	for _, count := range counts {
 		rows += count
 		bits -= logFactorial(count)
 	}
 	return bits + logFactorial(rows)
+}
+
+func logFactorial(n int) float64 {
+	value, _ := math.Lgamma(float64(n + 1))
+	return value / math.Ln2
 }

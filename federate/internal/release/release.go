@@ -6,6 +6,7 @@
 //	Admit                  the quota of fits, and tables that have changed since the first results
 //	Match                  one matching for each approval
 //	Screen, Joined         the people and the small cells, before any label or count leaves
+//	Counted, Divided       the same, within a join that hides who matched
 //	Respect                the other sites' limits on this site's columns
 //	Begin, Record          the quota, and the people behind the results
 //	OpenAccount, Charge    the budget of bits

@@ -2,6 +2,7 @@
 package jobtest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,13 +29,16 @@ type Simulation struct {
 	Parties []*job.Party
 	// Stats is each party's traffic in the last job.
 	Stats []wire.Stats
+	// Join, if set, begins each job at each party.
+	Join func(p *job.Party) error
 }
 
 // New completes a study with one site for each Data, named a, b, c and so on. A nil Data is a helper.
-// The rows must already be matched.
+// The rows must already be matched, unless Join is set.
 func New(tb TB, s study.Study, data ...*riata.Data) *Simulation {
 	tb.Helper()
 	s.Name, s.Lead, s.Sites = "simulated", study.PublicKey{0xff}, nil
+	s.Matching = cmp.Or(s.Matching, study.Revealed)
 	for i, d := range data {
 		s.Sites = append(s.Sites, study.Site{
 			Name: string(rune('a' + i)), Address: "127.0.0.1:0", Key: study.PublicKey{byte(i + 1)}, Helper: d == nil,
@@ -64,6 +68,11 @@ func New(tb TB, s study.Study, data ...*riata.Data) *Simulation {
 // wrap the party's Links to record or alter its view. The error is that of the party that failed first.
 func (sim *Simulation) Run(kind job.Kind, run func(mesh *wire.Mesh, p *job.Party) error) error {
 	return sim.link(kind, func(mesh *wire.Mesh, p *job.Party) error {
+		if sim.Join != nil {
+			if err := sim.Join(p); err != nil {
+				return err
+			}
+		}
 		if err := p.Agree(); err != nil {
 			return err
 		}
