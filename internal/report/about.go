@@ -64,6 +64,9 @@ func (s *subject) scale() string {
 	return cmp.Or(when(s.RatioName() != "", "log "+strings.TrimSuffix(s.RatioName(), " ratio")), s.quoted(s.Outcome))
 }
 
+// stratum names the rows that share a baseline.
+func (s *subject) stratum() string { return cmp.Or(when(s.Roles.Strata != "", "stratum"), "group") }
+
 // className is that of the k-th of ByClass, and is empty if the model has no classes.
 func (s *subject) className(k int) string {
 	if s.Classes == nil {
@@ -93,7 +96,8 @@ func (s *subject) settings() (rows [][2]string) {
 	}
 	o := s.Options
 	add(s.Radii == nil && s.Blend == nil, "Lambda", "%s, the price of an effect", display.Rounded(s.Lambda, 4))
-	add(s.Radii == nil && s.Blend == nil && s.grouped, "Tau", "%s%s, the relative price of a deviation", tauNames(s.Tau, s.Taus), when(s.Taus != nil, " for "+s.groupColumns()))
+	add(s.Radii == nil && s.Blend == nil && s.grouped, "Tau", "%s%s, the relative price of a deviation",
+		tauNames(s.Tau, s.Taus), when(s.Taus != nil, " for "+s.groupColumns()))
 	if len(s.Radii) > 0 {
 		add(true, "Radius of the common part", "%s", display.Rounded(float64(s.Radii[0]), 4))
 	}
@@ -107,7 +111,9 @@ func (s *subject) settings() (rows [][2]string) {
 	add(o.Estimator != "", "Estimator", "%s", o.Estimator)
 	add(o.Ridge > 0, "Elastic net", "alpha %.4g", 1-o.Ridge)
 	add(o.Relax, "Relaxed", "%s of the shrinkage undone", percent(s.Relaxation))
-	add(o.Unpenalized != nil, "Unpenalised", "%s", listed(each.Map(o.Unpenalized[:min(len(o.Unpenalized), listedPatterns)], s.quoted))+when(len(o.Unpenalized) > listedPatterns, ", among others"))
+	const listedPatterns = 20
+	free := o.Unpenalized[:min(len(o.Unpenalized), listedPatterns)]
+	add(len(free) > 0, "Unpenalised", "%s%s", listed(each.Map(free, s.quoted)), when(len(free) < len(o.Unpenalized), ", among others"))
 	if s.CV != nil {
 		add(true, "Cross-validation", "%d folds, seed %d, scored on %s", s.CV.Folds, o.Seed, s.heldOut())
 	}
@@ -122,8 +128,6 @@ func (s *subject) settings() (rows [][2]string) {
 	add(true, "Optimality gap", "%.1g", s.Gap)
 	return rows
 }
-
-const listedPatterns = 20
 
 // tauNames words one tau or, where there are several groupings, that of each.
 func tauNames(tau riata.Float, taus []riata.Float) string {

@@ -127,7 +127,8 @@ func (s *subject) commonFinding() finding {
 	case intervals && len(leading) == 0:
 		f.Text = "They may be chance: every 95% interval leaves room for no effect at all."
 	case intervals:
-		f.Text = fmt.Sprintf("For %s, the 95%% interval excludes %s. %s", outOf(len(leading), len(s.common), "effect"), cmp.Or(when(s.RatioName() != "", "1"), "0"), largest)
+		f.Text = fmt.Sprintf("For %s, the 95%% interval excludes %s. %s",
+			outOf(len(leading), len(s.common), "effect"), cmp.Or(when(s.RatioName() != "", "1"), "0"), largest)
 	case len(leading) == 0:
 		f.Text = "They may be chance, since they do not clearly improve its predictions."
 	default:

@@ -104,8 +104,8 @@ func (x index) outcomes() *listing {
 		l.plot = &chart.Forest{XLabel: "Gain over the baseline"}
 	}
 	l.Intro += when(len(x.subjects) > mostChapters, fmt.Sprintf(" To keep this file small, only the first %d have a report in it.", mostChapters))
-	l.columns = []column{nameColumn("Outcome"), {Title: "Rows"}, {Title: "Events"}, intervalColumn(measure), {Title: "Baseline"}, {Title: "Common effects"}, {Title: "Deviations"},
-		{Title: "Groups differ, p"}, {Title: "Sharing helped", Words: true}, {Title: "Stable effects"}}
+	l.columns = []column{nameColumn("Outcome"), {Title: "Rows"}, {Title: "Events"}, intervalColumn(measure), {Title: "Baseline"},
+		{Title: "Common effects"}, {Title: "Deviations"}, {Title: "Groups differ, p"}, {Title: "Sharing helped", Words: true}, {Title: "Stable effects"}}
 	l.row = func(k int) row {
 		s, r := x.subjects[k], row{}
 		var score, baseline, p, stable cell

@@ -153,7 +153,8 @@ func (s *subject) levels(p *sheet) parts {
 func (s *subject) levelListing(of grouping) *listing {
 	levels := s.levelsOf(of)
 	l := &listing{Title: "Groups by " + s.label(of.Column), Search: "Search by group", count: len(levels), Intro: "The size of each group.",
-		columns: []column{nameColumn("Group"), nameColumn("Class"), {Title: "Rows"}, {Title: "Events"}, {Title: "In the class"}, errorColumn("Level"), {Title: capital(s.RatioName())}}}
+		columns: []column{nameColumn("Group"), nameColumn("Class"), {Title: "Rows"}, {Title: "Events"}, {Title: "In the class"},
+			errorColumn("Level"), {Title: capital(s.RatioName())}}}
 	l.Heading = when(s.Groupings != nil, l.Title)
 	if differ(levels) {
 		l.plot = &chart.Forest{XLabel: "Level"}

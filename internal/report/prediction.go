@@ -113,7 +113,8 @@ func (s *subject) measures() *listing {
 		Title: "Scores", count: len(measures),
 		Intro: fmt.Sprintf("Scores on %s, each with its 95%% interval. The baseline is a model with no features%s, and the difference from it is paired by row.%s%s "+
 			"The same folds chose the penalty, so the scores are slightly optimistic, and they are no substitute for new data.", s.heldOut(),
-			when(s.grouped && !s.SharedStrata, " that knows each row's group"), when(s.grouped && s.AbsorbsLevels(), " Pairs are taken within a "+cmp.Or(when(s.Roles.Strata != "", "stratum"), "group")+"."),
+			when(s.grouped && !s.SharedStrata, " that knows each row's group"),
+			when(s.Family.Family().Relative() && (s.grouped || s.Roles.Strata != ""), " Pairs are taken within a "+s.stratum()+"."),
 			when(s.validation.Time > 0, " The Brier score and the calibration are of the risk "+s.horizon()+".")),
 		columns: []column{nameColumn("Measure"), intervalColumn("Model"), {Title: "Baseline"}, intervalColumn("Difference")},
 		row: func(k int) row {
@@ -143,7 +144,8 @@ func (s *subject) validationFigures() (figures []figure) {
 		for _, point := range roc {
 			line.X, line.Y = append(line.X, point[0]), append(line.Y, point[1])
 		}
-		figures = append(figures, newFigure("Discrimination", chart.Chart{XLabel: "1 − specificity", YLabel: "sensitivity", Series: []chart.Series{line, diagonal("guessing", 0, 1)}},
+		c := chart.Chart{XLabel: "1 − specificity", YLabel: "sensitivity", Series: []chart.Series{line, diagonal("guessing", 0, 1)}}
+		figures = append(figures, newFigure("Discrimination", c,
 			"The ROC curve of the held-out predictions. The nearer the top left corner, the better the model tells rows with the event from the rest."))
 	}
 	if bins := s.validation.Calibration; bins != nil {
@@ -181,7 +183,8 @@ func (s *subject) groupScores() *listing {
 	l := &listing{Title: "Prediction by group", Search: "Search by group", count: len(groups), plot: &chart.Forest{XLabel: measureName(main.Name), Rule: main.Value},
 		Intro: fmt.Sprintf("Each group's cross-validated %s with its 95%% interval, from the worst. The line is the score of all rows. "+
 			"Where intervals overlap, the order may be chance.%s%s", measureName(main.Name),
-			when(s.validation.Overall.Get(riata.MeasureSlope) != nil, " A group has a calibration slope only where the model beats its baseline."), when(slices.ContainsFunc(groups, weak),
+			when(s.validation.Overall.Get(riata.MeasureSlope) != nil, " A group has a calibration slope only where the model beats its baseline."),
+			when(slices.ContainsFunc(groups, weak),
 				fmt.Sprintf(" Groups with fewer than %d rows%s come last, in grey.", fewest, when(s.events > 0, fmt.Sprintf(" or %d events", riata.FewestRows))))),
 		columns: []column{nameColumn("Group"), {Title: "Rows"}, {Title: "Events"}, intervalColumn(measureName(main.Name))}}
 	for _, name := range others {

@@ -76,6 +76,9 @@ func (s *subject) names() []string {
 	for k := 0; s.Stability != nil && k < len(s.Stability.Terms); k++ {
 		names = append(names, s.Stability.Terms[k].Feature, s.Stability.Terms[k].Group)
 	}
+	for _, stratum := range s.Strata {
+		names = append(names, stratum.Name)
+	}
 	if s.Comparison != nil {
 		names = append(names, s.Comparison.Groups...)
 	}

@@ -57,10 +57,11 @@ func (s *subject) survivalFigures() (figures []figure) {
 		line.Name = when(g.Name != "", fmt.Sprintf("%s (%s)", s.label(g.Name), display.Counted(g.Events, "event")))
 		addLine(&c, line)
 	}
-	return append(figures, newFigure("Predicted survival"+when(len(groups) > 1, " by "+cmp.Or(when(s.Strata != nil, "stratum"), "group")), c, "The model's curve for a row with every feature at its mean over all rows"+
-		when(s.SharedStrata, ", at the groups' common level")+"."+
-		when(len(groups) > namedLines, " Those with the most events are named.")+when(len(groups) > drawnGroups, " It has "+outOf(drawnGroups, len(groups), "curve")+".")+
-		" Few rows remain near the end of a curve."+s.otherCauses()))
+	return append(figures, newFigure("Predicted survival"+when(len(groups) > 1, " by "+s.stratum()), c,
+		"The model's curve for a row with every feature at its mean over all rows"+
+			when(s.SharedStrata, ", at the groups' common level")+"."+
+			when(len(groups) > namedLines, " Those with the most events are named.")+when(len(groups) > drawnGroups, " It has "+outOf(drawnGroups, len(groups), "curve")+".")+
+			" Few rows remain near the end of a curve."+s.otherCauses()))
 }
 
 // otherCauses warns that the curves of a cause-specific fit are not shares of real people.

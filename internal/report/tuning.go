@@ -23,7 +23,8 @@ func (s *subject) scoreCurves() []figure {
 		if curve.Relaxation != chosen.Relaxation {
 			continue
 		}
-		line := chart.Series{Name: when(s.grouped, "tau "+tauNames(curve.Tau, curve.Taus)), X: curve.Lambdas, Y: curve.Mean, Bold: k == s.CV.Curve, Dashed: curve.Folds > 0}
+		line := chart.Series{Name: when(s.grouped, "tau "+tauNames(curve.Tau, curve.Taus)),
+			X: curve.Lambdas, Y: curve.Mean, Bold: k == s.CV.Curve, Dashed: curve.Folds > 0}
 		for i := 0; k == s.CV.Curve && i < len(curve.Mean); i++ {
 			line.Low, line.High = append(line.Low, curve.Mean[i]-curve.SE[i]), append(line.High, curve.Mean[i]+curve.SE[i])
 		}
