@@ -13,6 +13,7 @@ var layers = [][]string{
 	{"internal/cli"},
 	{"internal/bridge"},
 	{"internal/report"},
+	{"internal/chart"},
 	{"internal/batch"},
 	{"federate"},
 	{"internal/mpc", "internal/wire"},
@@ -32,7 +33,7 @@ var layers = [][]string{
 	{"internal/solve", "internal/dense"},
 	{"penalty", "internal/family", "internal/design", "internal/moments", "internal/tune"},
 	{"internal/kernel", "internal/coef", "internal/curve"},
-	{"internal/atomicfile", "internal/await", "internal/chart", "internal/display", "internal/each", "internal/hugepage", "internal/names", "internal/needs", "internal/parallel"},
+	{"internal/atomicfile", "internal/await", "internal/display", "internal/each", "internal/hugepage", "internal/names", "internal/needs", "internal/parallel"},
 }
 
 func TestImportsPointDown(t *testing.T) {

@@ -165,7 +165,7 @@ func (f *fixtures) classifierIsJudged(b tab) {
 	b.open(f.pages["customers"])
 	b.want(".subtitle", fmt.Sprintf("%d events, where “y” is “yes”", f.events))
 	b.want("#findings", `AUC is 0\.[78]\d\d \(95% interval`)
-	b.want("#findings", `The effects differ between groups \(p = 0\.0`, `corrected, 1\.0\d+ per unit \(95% interval 1\.0`)
+	b.want("#findings", `The effects differ between groups \(p [=≤] 0\.0`, `corrected, 1\.0\d+ per unit \(95% interval 1\.0`)
 	b.want("#prediction", "Brier score", "Calibration slope")
 	b.want("#prediction svg", "sensitivity", "observed risk")
 	b.want("#common", "contact=telephone against “cellular”")

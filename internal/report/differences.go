@@ -50,9 +50,9 @@ func (s *subject) deviationFinding() finding {
 	}
 	switch test := s.test(); {
 	case test != nil && test.P <= significance:
-		f.Lead, differ = fmt.Sprintf("The effects differ between groups (%s).", pValue(test.P)), true
+		f.Lead, differ = fmt.Sprintf("The effects differ between groups (%s).", pValue(test)), true
 	case test != nil:
-		f.Lead = fmt.Sprintf("There is no clear evidence that the effects differ between groups (%s).", pValue(test.P))
+		f.Lead = fmt.Sprintf("There is no clear evidence that the effects differ between groups (%s).", pValue(test))
 	case len(s.deviations) == 0:
 		return say("No group deviates in the effect of a feature.", "The model uses the common effects in every group, which does not prove that the groups are alike.")
 	case s.deviationsHelp():

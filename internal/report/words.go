@@ -127,7 +127,10 @@ func withError(e riata.Estimate) string {
 	return strings.ReplaceAll(display.WithError(e.Mean, e.SE), " ", "\u00a0") // so that no line breaks inside it
 }
 
-func pValue(p float64) string { return "p\u00a0=\u00a0" + display.Rounded(p, 2) }
+// pValue gives a bound where no draw of the test was as extreme as the data.
+func pValue(test *riata.GroupTest) string {
+	return "p\u00a0" + cmp.Or(when(test.P <= 1/float64(test.Draws+1), "≤"), "=") + "\u00a0" + display.Rounded(test.P, 2)
+}
 
 var scoreNames = map[riata.Score]string{
 	riata.MSE: "mean squared error", riata.MAE: "mean absolute error", riata.AUC: "AUC", riata.CIndex: "C-index", riata.Misclassification: "misclassification rate",
