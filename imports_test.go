@@ -32,6 +32,7 @@ var layers = [][]string{
 	{"internal/score"},
 	{"internal/solve", "internal/dense"},
 	{"penalty", "internal/family", "internal/design", "internal/moments", "internal/tune"},
+	{"internal/numeric"},
 	{"internal/kernel", "internal/coef", "internal/curve"},
 	{"internal/atomicfile", "internal/await", "internal/display", "internal/each", "internal/hugepage", "internal/names", "internal/needs", "internal/parallel"},
 }

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/riata/internal/kernel"
+	"example.com/riata/internal/numeric"
 )
 
 // Nuclear is the sum of the singular values of the coefficients, read row by row as a Rows x Columns
@@ -61,7 +62,7 @@ func (f Nuclear) decompose(b []float64) *decomposition {
 	d, short, long := decompositions.Get().(*decomposition), min(f.Rows, f.Columns), max(f.Rows, f.Columns)
 	if len(d.rows) != short || len(d.rows[0]) != long {
 		*d = decomposition{
-			rows: zeros(short, long), rotated: zeros(short, long), basis: zeros(short, short), gram: zeros(short, short),
+			rows: numeric.Matrix(short, long), rotated: numeric.Matrix(short, long), basis: numeric.Matrix(short, short), gram: numeric.Matrix(short, short),
 			values: make([]float64, short), kept: make([]float64, short),
 		}
 	}
@@ -83,14 +84,6 @@ func (f Nuclear) decompose(b []float64) *decomposition {
 		d.values[i] = L2{}.Value(row)
 	}
 	return d
-}
-
-func zeros(rows, columns int) [][]float64 {
-	m := make([][]float64, rows)
-	for i := range m {
-		m[i] = make([]float64, columns)
-	}
-	return m
 }
 
 // reduce returns a function of the singular values.

@@ -6,9 +6,11 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/engine/memory"
 	"example.com/riata/internal/family"
 	"example.com/riata/internal/kernel"
+	"example.com/riata/internal/numeric"
 	"example.com/riata/internal/solve"
 	"example.com/riata/internal/tune"
 )
@@ -33,8 +35,10 @@ type backfit struct {
 	nullObjective, nullGradient float64
 	// last and earlier hold the latest solutions: the others' predictors end to end, in that order.
 	last, earlier warmStart
-	anderson      *anderson
-	latest        *sweep
+	// mixer weighs the entries of a step by roots, so that held-out rows do not count.
+	mixer  numeric.Anderson
+	roots  []float64
+	latest *sweep
 }
 
 // A sweep is the point after every site has solved once, and the sites' summaries on one dual point.
@@ -54,7 +58,10 @@ func (c *columns) begin(t *track) pathSolver {
 		b.others = append(b.others, 1+(k+int(t.header.Fold)+1)%others)
 	}
 	b.last.state = make([]float64, c.length())
-	b.anderson = newAnderson(slices.Repeat(b.fold.X.Weights, others))
+	const remembered = 8 // sweeps
+	weights := slices.Repeat(b.fold.X.Weights, others)
+	b.mixer.Reset(remembered, weights)
+	b.roots = each.Map(weights, math.Sqrt)
 	return b
 }
 
@@ -119,7 +126,7 @@ func (b *backfit) dual(resid, eta []float64, scale float64) (bound float64) {
 
 // descend sweeps until done says so. An extrapolation is kept only if the objective then falls.
 func (b *backfit) descend(state []float64, lambda float64, done func(from []float64, s *sweep) (gap float64, stop bool)) (*sweep, error) {
-	b.anderson.restart()
+	b.mixer.Resume()
 	var best *sweep
 	for gap := 1.0; ; {
 		s, err := b.sweep(state, lambda, accuracy(gap))
@@ -136,9 +143,12 @@ func (b *backfit) descend(state []float64, lambda float64, done func(from []floa
 			state = s.state
 		case best != nil && s.objective > best.objective+solve.Rounding*math.Abs(best.objective):
 			state, best = best.state, nil
-			b.anderson.forget()
+			b.mixer.Restart()
 		default:
-			state, best = b.anderson.next(state, s.state), s
+			step := floats.SubTo(make([]float64, len(state)), s.state, state)
+			floats.Mul(step, b.roots)
+			state, best = slices.Clone(s.state), s
+			b.mixer.Step(state, step)
 		}
 	}
 }
@@ -154,7 +164,7 @@ func (b *backfit) null() (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	b.anderson.forget()
+	b.mixer.Restart()
 	b.nullObjective, b.nullGradient = nullObjective(s.objective, b.loss.Traits().Saturated), s.nullGradient
 	b.last = warmStart{s.lambdaMax, s.state}
 	return s.lambdaMax, nil

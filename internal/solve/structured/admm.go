@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/riata/internal/kernel"
+	"example.com/riata/internal/numeric"
 )
 
 // These affect only the speed, and were set by timing.
@@ -72,7 +73,7 @@ func newADMM(e *engine) *admm {
 	a.arrange()
 	a.takeCurvature()
 	a.arrow = newArrow(e.numbering, a.curvature)
-	a.mixer.reset(admmMemory, slices.Repeat([]float64{1}, len(a.ids)))
+	a.mixer.Reset(admmMemory, slices.Repeat([]float64{1}, len(a.ids)))
 	for _, v := range []*[]float64{&a.roots, &a.inverses, &a.x, &a.slope, &a.oldX, &a.oldSlope, &a.v, &a.d, &a.f, &a.firstD, &a.firstV} {
 		*v = make([]float64, len(a.ids))
 	}
@@ -157,13 +158,13 @@ func (a *admm) tune() {
 		a.inverses[i], a.arrow.scales[id] = 1/a.roots[i], a.roots[i]*a.gains[i]
 	}
 	a.arrow.factorise(a.curvature)
-	a.mixer.restart()
+	a.mixer.Restart()
 	clear(a.v)
 }
 
 // run iterates until the residual is down to the target, and checks the result.
 func (a *admm) run(ctx context.Context) {
-	a.mixer.linked = false // the changes in f still tell of its derivative
+	a.mixer.Resume()
 	for steps, last := 1, math.Inf(1); ; steps++ {
 		squares := a.apply()
 		a.iterations++
@@ -172,8 +173,8 @@ func (a *admm) run(ctx context.Context) {
 			copy(a.firstV, a.v)
 		}
 		a.residual = math.Sqrt(squares / a.stretch)
-		if a.residual > setback*last && a.mixer.mixed() && a.iterations < a.settings.MaxIterations {
-			a.mixer.retreat(a.v)
+		if a.residual > numeric.Setback*last && a.mixer.Mixed() && a.iterations < a.settings.MaxIterations {
+			a.mixer.Retreat(a.v)
 			continue
 		}
 		reached := a.residual <= a.target || a.target == 0 && steps >= firstSteps
@@ -183,7 +184,7 @@ func (a *admm) run(ctx context.Context) {
 		}
 		last = a.residual
 		kernel.Axpy(1, a.f, a.v)
-		a.mixer.step(a.v, a.f)
+		a.mixer.Step(a.v, a.f)
 	}
 	a.tally()
 	kernel.WeightedAxpy(1, a.roots, a.d, a.x)

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"example.com/riata/internal/kernel"
+	"example.com/riata/internal/numeric"
 )
 
 // An arrow solves (I + SHS) d = v, where H is the Hessian in every coefficient and S is diagonal.
@@ -17,7 +18,7 @@ type arrow struct {
 	scales  []float64     // S, in the numbering
 	factors [][][]float64 // by group: the rows of C
 	squares [][][]float64 // by group: C'C, where that is quicker to apply than C
-	common  cholesky
+	common  numeric.Cholesky
 
 	scaled, total, bent, shared []float64 // scratch
 }
@@ -34,29 +35,19 @@ func newArrow(num numbering, curvature []float64) *arrow {
 		}
 		var square [][]float64
 		if 3*rows > 2*width {
-			square = matrix(width, width)
+			square = numeric.Matrix(width, width)
 		}
-		a.factors, a.squares = append(a.factors, matrix(rows, width)), append(a.squares, square)
+		a.factors, a.squares = append(a.factors, numeric.Matrix(rows, width)), append(a.squares, square)
 		a.shared = resize(a.shared, max(rows, len(a.shared)))
 	}
 	a.scaled, a.total, a.bent = make([]float64, width), make([]float64, width), make([]float64, width)
 	return a
 }
 
-// matrix returns rows of zeros, each of which starts a cache line.
-func matrix(rows, columns int) [][]float64 {
-	stride := roundUp(columns, kernel.Lanes)
-	cells, m := make([]float64, rows*stride), make([][]float64, rows)
-	for i := range m {
-		m[i] = cells[i*stride:][:columns]
-	}
-	return m
-}
-
 // factorise follows a change in the scales.
 func (a *arrow) factorise(curvature []float64) {
 	width, scales := a.starts[1], a.block(a.scales, 0)
-	schur, columns := matrix(width, width), matrix(width, len(a.shared))
+	schur, columns := numeric.Matrix(width, width), numeric.Matrix(width, len(a.shared))
 	for g, factor := range a.factors {
 		a.load(g, a.rows(curvature, g))
 		a.eliminate(g)
@@ -78,7 +69,7 @@ func (a *arrow) factorise(curvature []float64) {
 		kernel.Mul(scales, row, row)
 		kernel.Scale(scales[j], row)
 		row[j]++
-		a.common.extend(row[:j+1], math.Inf(-1))
+		a.common.Extend(row[:j+1], math.Inf(-1))
 	}
 }
 
@@ -143,7 +134,7 @@ func (a *arrow) solve(v []float64) {
 		kernel.Mul(own, a.block(a.scales, g+1), a.scaled)
 		kernel.WeightedAxpy(-1, scales, a.bend(g, a.scaled[:len(own)], len(common)), common)
 	}
-	a.common.solve(common)
+	a.common.Solve(common)
 	kernel.Mul(common, scales, a.scaled)
 	for g := len(a.factors) - 1; g >= 0; g-- { // the last are still in cache
 		own, scales := a.block(v, g+1), a.block(a.scales, g+1)

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"example.com/riata/internal/kernel"
+	"example.com/riata/internal/numeric"
 )
 
 // These affect only the speed, and were set by timing.
@@ -44,7 +45,7 @@ type vectors struct {
 	ahead            point     // where the next step starts
 	subgradient      []float64 // of the penalty, at now
 	move, difference []float64 // scratch
-	mixer            anderson
+	mixer            numeric.Anderson
 }
 
 func (v *vectors) resizeIterates(size int) {
@@ -63,7 +64,7 @@ func (v *vectors) resizeIterates(size int) {
 // from Anderson's mix of the last few results. That has no guarantee, so where it falters FISTA's momentum takes over
 // (Beck and Teboulle 2009), restarted when it points uphill (O'Donoghue and Candès 2015).
 func (w *workingSet) accelerate(done func(residual float64, cost int) bool) {
-	w.mixer.reset(min(mostMemory, max(leastMemory, memoryEntries/(len(w.places)+1))), w.inverseSteps)
+	w.mixer.Reset(min(mostMemory, max(leastMemory, memoryEntries/(len(w.places)+1))), w.inverseSteps)
 	copy(w.ahead.both, w.now.both)
 	w.scale = min(1, stepGrowth*w.scale)
 	for steps, setbacks, run, before := 1, 0, 0.0, math.Inf(1); ; {
@@ -72,7 +73,7 @@ func (w *workingSet) accelerate(done func(residual float64, cost int) bool) {
 		allowed, excess := w.judge()
 		if excess > 1 {
 			w.scale *= max(deepestCut, stepSafety/excess)
-			w.mixer.restart()
+			w.mixer.Restart()
 			continue
 		}
 		w.last, w.now, w.next = w.now, w.next, w.last
@@ -84,12 +85,12 @@ func (w *workingSet) accelerate(done func(residual float64, cost int) bool) {
 		}
 
 		if setbacks < mostSetbacks && steps < mostMixed {
-			if allowed > setback*before {
+			if allowed > numeric.Setback*before {
 				setbacks++
-				w.mixer.restart()
+				w.mixer.Restart()
 			}
 			copy(w.ahead.both, w.now.both)
-			if w.mixer.step(w.ahead.both, w.move) {
+			if w.mixer.Step(w.ahead.both, w.move) {
 				setbacks++
 			}
 		} else {
@@ -100,7 +101,7 @@ func (w *workingSet) accelerate(done func(residual float64, cost int) bool) {
 			momentum := run / (run + momentumLag)
 			copy(w.ahead.both, w.now.both)
 			kernel.Mix(-momentum, w.last.both, 1+momentum, w.ahead.both)
-			w.mixer.restart()
+			w.mixer.Restart()
 		}
 		steps, before = steps+1, allowed
 	}
@@ -150,7 +151,7 @@ func (w *workingSet) judge() (allowed, excess float64) {
 		return allowed, 0
 	}
 	_, travelled, _, _ := kernel.Summary(subtract(w.next.x, w.centre.x, w.difference), w.inverseSteps, 0)
-	if !(curved > curvatureSlack*allowed+productError*w.mixer.gain*math.Sqrt(allowed*travelled/w.scale)) {
+	if !(curved > curvatureSlack*allowed+productError*w.mixer.Gain*math.Sqrt(allowed*travelled/w.scale)) {
 		return allowed, 0
 	}
 	return allowed, curved / allowed

@@ -1,6 +1,9 @@
 package structured
 
-import "example.com/riata/internal/kernel"
+import (
+	"example.com/riata/internal/kernel"
+	"example.com/riata/internal/numeric"
+)
 
 const (
 	// mostWhitened is the most free features whose Gram matrix is worth factorising.
@@ -14,7 +17,7 @@ const (
 type whitener struct {
 	block   int
 	members []int // in the free part, less any that depend on earlier ones
-	factor  cholesky
+	factor  numeric.Cholesky
 	solved  []float64
 }
 
@@ -49,7 +52,7 @@ func newWhitener(e *engine, block int, candidates []int) *whitener {
 		kernel.Mul(column, e.x.Weights[lo:hi], column)
 		row := make([]float64, last+1)
 		panel.MulT(column, row)
-		share := w.factor.extend(row, dependent)
+		share := w.factor.Extend(row, dependent)
 		if !(share > dependent) {
 			panel.Remove(last)
 			continue
@@ -68,7 +71,7 @@ func (w *whitener) step(next, ahead, gradient []float64, length float64) {
 	for i, k := range w.members {
 		w.solved[i] = gradient[k]
 	}
-	w.factor.solve(w.solved)
+	w.factor.Solve(w.solved)
 	for i, k := range w.members {
 		next[k] = ahead[k] + length*w.solved[i]
 	}

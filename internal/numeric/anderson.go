@@ -1,4 +1,4 @@
-package structured
+package numeric
 
 import (
 	"gonum.org/v1/gonum/floats"
@@ -12,22 +12,22 @@ const longestMix = 1e4
 
 // These affect only the speed, and were set by timing.
 const (
-	// A mix that leaves the residual this many times as large has misled.
-	setback = 1.5
+	// Setback: a mix that leaves the residual this many times as large has misled.
+	Setback = 1.5
 	// The mixes have stalled if stallSteps of them fail to bring the squared residual down to this share.
 	progress, stallSteps = 0.99, 8
 )
 
-// An anderson speeds up a fixed-point iteration by Anderson's method (Walker and Ni 2011). It finds the mix of
+// An Anderson speeds up a fixed-point iteration by Anderson's method (Walker and Ni 2011). It finds the mix of
 // the last few changes in the residual f that best cancels f, and takes the same mix of the changes in the
 // iteration's result from that.
-type anderson struct {
+type Anderson struct {
 	changes, moves [][]float64 // in f, and in the result
 	gram           [][]float64 // of the changes
 	count          int         // of the changes since it last forgot
 	least          float64     // the squared residual when it last made progress
 	stalls         int         // steps since then
-	gain           float64     // of the last mix, on errors in the results
+	Gain           float64     // of the last mix, on errors in the results
 
 	lastF, lastResult []float64
 	linked            bool // whether those two are of the same iteration as the next step's
@@ -35,39 +35,43 @@ type anderson struct {
 	metric []float64 // in which a result's first entries are on the scale of f
 	mix    []float64
 	rows   [][]float64 // of the factor
-	factor cholesky
+	factor Cholesky
 }
 
-// reset starts afresh, with room for so many changes in residuals and results of the given sizes.
-func (a *anderson) reset(memory int, metric []float64) {
+// Reset starts afresh, with room for so many changes in residuals and results of the given sizes.
+func (a *Anderson) Reset(memory int, metric []float64) {
 	if len(a.mix) != memory {
-		*a = anderson{
+		*a = Anderson{
 			changes: make([][]float64, memory), moves: make([][]float64, memory),
-			gram: matrix(memory, memory), rows: matrix(memory, memory), mix: make([]float64, memory),
+			gram: Matrix(memory, memory), rows: Matrix(memory, memory), mix: make([]float64, memory),
 		}
 	}
 	a.metric = metric
-	a.restart()
+	a.Restart()
 }
 
-func (a *anderson) forget() { a.count, a.gain, a.factor, a.stalls = 0, 1, a.factor[:0], 0 }
+// Forget drops the changes so far.
+func (a *Anderson) Forget() { a.count, a.Gain, a.factor, a.stalls = 0, 1, a.factor[:0], 0 }
 
-// restart is forget for an iteration that has changed.
-func (a *anderson) restart() {
-	a.forget()
+// Restart is Forget for an iteration that has changed.
+func (a *Anderson) Restart() {
+	a.Forget()
 	a.linked = false
 }
 
-// step replaces the iteration's result by the point to go on from.
+// Resume goes on to an iteration with much the same derivative, of which the changes so far still tell.
+func (a *Anderson) Resume() { a.linked = false }
+
+// Step replaces the iteration's result by the point to go on from.
 // It reports whether the mixes had stalled, and so were forgotten.
-func (a *anderson) step(result, f []float64) (stalled bool) {
+func (a *Anderson) Step(result, f []float64) (stalled bool) {
 	squares := kernel.Dot(f, f)
 	a.stalls++
 	if !a.linked || squares < progress*a.least {
 		a.least, a.stalls = squares, 0
 	}
 	if a.stalls >= stallSteps {
-		a.restart()
+		a.Restart()
 		a.least, stalled = squares, true
 	}
 	if a.linked {
@@ -78,15 +82,15 @@ func (a *anderson) step(result, f []float64) (stalled bool) {
 	held := min(a.count, len(a.mix))
 	mix := a.mix[:held]
 	kernel.Dots(a.changes[:held], 0, f, mix)
-	a.factor.solve(mix)
+	a.factor.Solve(mix)
 	kernel.Scale(-1, mix)
 	kernel.Combine(a.moves[:held], 0, mix, result)
-	a.gain = 1 + floats.Norm(mix, 1)
+	a.Gain = 1 + floats.Norm(mix, 1)
 	return stalled
 }
 
 // remember puts the latest changes in place of the oldest.
-func (a *anderson) remember(result, f []float64) {
+func (a *Anderson) remember(result, f []float64) {
 	k := a.count % len(a.mix)
 	a.count++
 	kernel.Mix(1, f, -1, a.lastF)
@@ -103,18 +107,18 @@ func (a *anderson) remember(result, f []float64) {
 	}
 	for i := k; i < held; i++ {
 		copy(a.rows[i], a.gram[i])
-		if !(a.factor.extend(a.rows[i][:i+1], 0) > 0) {
-			a.forget()
+		if !(a.factor.Extend(a.rows[i][:i+1], 0) > 0) {
+			a.Forget()
 			return
 		}
 	}
 }
 
-// mixed reports whether the last step changed its result.
-func (a *anderson) mixed() bool { return a.count > 0 }
+// Mixed reports whether the last step changed its result.
+func (a *Anderson) Mixed() bool { return a.count > 0 }
 
-// retreat restores the last step's result, and forgets what misled it.
-func (a *anderson) retreat(result []float64) {
+// Retreat restores the last step's result, and forgets what misled it.
+func (a *Anderson) Retreat(result []float64) {
 	copy(result, a.lastResult)
-	a.forget()
+	a.Forget()
 }
