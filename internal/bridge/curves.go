@@ -5,6 +5,7 @@ import (
 
 	"example.com/riata"
 	"example.com/riata/internal/bridge/message"
+	"example.com/riata/internal/model"
 	"example.com/riata/internal/report"
 )
 
@@ -17,14 +18,6 @@ func curved(_ context.Context, s *source) ([]string, error) {
 	return append([]string{}, report.RankedCurves(m)...), nil
 }
 
-// A height is a row of riata coef --curves.
-type height struct {
-	Group, Feature                  string
-	Value, Common, Deviation, Total float64
-	Inherited                       float64
-	Class                           string
-}
-
 func curve(_ context.Context, r *struct {
 	source
 	Feature string
@@ -34,31 +27,8 @@ func curve(_ context.Context, r *struct {
 	if err != nil {
 		return message.Table{}, err
 	}
-	var heights []height
-	for k, part := range m.ByClass() {
-		c, err := part.Curve(r.Feature, r.Values...)
-		if err != nil {
-			return message.Table{}, err
-		}
-		for g, group := range m.Groups {
-			lineage := m.Lineage(g)
-			for i, x := range c.Values {
-				h := height{Group: group.Name, Feature: c.Feature, Value: x, Common: c.Common[i]}
-				for _, member := range lineage {
-					h.Inherited, h.Deviation = h.Inherited+h.Deviation, 0
-					if own := c.Deviations[member]; own != nil {
-						h.Deviation = own[i]
-					}
-				}
-				if m.Classes != nil {
-					h.Class = m.Labels[k]
-				}
-				h.Total = h.Common + h.Inherited + h.Deviation
-				heights = append(heights, h)
-			}
-		}
-	}
-	return tableOf(heights, []*riata.Model{m}), nil
+	heights, err := model.Heights(m, r.Feature, r.Values...)
+	return tableOf(heights, []*riata.Model{m}), err
 }
 
 // A trend is the standardised effect of a feature, with a curve counted once. Block 0 is the common part, and a

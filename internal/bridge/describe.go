@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
 	"strings"
 
 	"example.com/riata"
 	"example.com/riata/internal/bridge/message"
 	"example.com/riata/internal/each"
+	"example.com/riata/internal/model"
 )
 
 type labelled struct {
@@ -45,12 +45,31 @@ func effects(_ context.Context, s *source) (*labelled, error) {
 	return l, err
 }
 
+// A coefficientRow is a row of riata coef. Its counts are NaN where they are not known.
+type coefficientRow struct {
+	riata.Coefficient
+	Rows, Carriers, Events, Lower, Upper float64
+}
+
 func coefficients(_ context.Context, s *source) (message.Table, error) {
 	m, err := s.model()
 	if err != nil {
 		return message.Table{}, err
 	}
-	return tableOf(slices.Collect(m.Coefficients()), []*riata.Model{m}, intervalColumns), nil
+	var rows []coefficientRow
+	effectOf := model.EffectFinder(m)
+	for c := range m.Coefficients() {
+		e := effectOf(c)
+		row := coefficientRow{c, float64(e.Rows), float64(e.Carriers), float64(e.Events), e.Lower, e.Upper}
+		if e.Rows == 0 {
+			row.Rows, row.Carriers, row.Events = math.NaN(), math.NaN(), math.NaN()
+		}
+		if !hasEvents(m) {
+			row.Events = math.NaN()
+		}
+		rows = append(rows, row)
+	}
+	return tableOf(rows, []*riata.Model{m}, supportColumns, intervalColumns), nil
 }
 
 // tidyFindings holds a model's tables, each with one observation in a row.

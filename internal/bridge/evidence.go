@@ -22,7 +22,7 @@ func tidy(_ context.Context, s *source) (message.Table, error) {
 	if err != nil {
 		return message.Table{}, err
 	}
-	t := tableOf(effectsOf(models), models, eventColumns, intervalColumns)
+	t := tableOf(effectsOf(models), models, supportColumns, eventColumns, intervalColumns)
 	if s.States == nil {
 		t.Without = append(t.Without, "outcome")
 	}

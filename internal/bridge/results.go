@@ -20,6 +20,7 @@ var (
 		func(m *riata.Model) bool { return m.RatioName() != "" },
 		[]string{"ratio", "ratio_lower", "ratio_upper", "ratio_per_sd", "ratio_per_sd_lower", "ratio_per_sd_upper"},
 	}
+	supportColumns  = optional{func(m *riata.Model) bool { return m.Evidence != nil }, []string{"rows", "carriers", "events"}}
 	eventColumns    = optional{hasEvents, []string{"events"}}
 	intervalColumns = optional{
 		hasIntervals,
@@ -28,7 +29,7 @@ var (
 )
 
 func hasIntervals(m *riata.Model) bool { return m.Options.Intervals && m.Evidence != nil }
-func hasEvents(m *riata.Model) bool    { return m.Family.Family().HasEvents() || m.Family.Family().Shares }
+func hasEvents(m *riata.Model) bool    { return m.Family.Family().CountsEvents() }
 
 // tableOf sends rows without the columns of classes, groupings and ratios, and any others, that apply to none of the models.
 func tableOf(rows any, models []*riata.Model, others ...optional) message.Table {

@@ -152,7 +152,10 @@ class Model(Result, Effects):
         return table(call("findings", state=self._state)["groups"])
 
     def coef(self) -> pd.DataFrame:
-        """The rows of `riata coef`: group, feature, common, deviation and total, where any is not zero."""
+        """The rows of `riata coef`: group, feature, common, deviation and total, where any is not zero.
+
+        The total's support follows, and with `intervals=True` its `lower` and `upper`.
+        """
         return table(call("coefficients", state=self._state))
 
     @property

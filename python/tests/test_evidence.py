@@ -48,6 +48,8 @@ def test_intervals_reach_the_table_the_summary_and_the_forest(cases):
     age = model.tidy().set_index(["group", "feature"]).loc["", "age"]
     assert age.ratio_lower == pytest.approx(np.exp(model.confint().lower["", "age"]))
     assert 1 < age.ratio_lower < age.ratio < age.ratio_upper
+    listed = model.coef().query("feature == 'age' and deviation == 0").iloc[0]
+    assert (listed.lower, listed.upper, listed.events) == (age.lower, age.upper, age.events)
     shown = model.summary("age").table.iloc[0]
     assert shown["odds ratio (95% CI)"] == f"{age.ratio:.2f} ({age.ratio_lower:.2f} to {age.ratio_upper:.2f})"
     assert "effects differ? p = " in str(model.summary())

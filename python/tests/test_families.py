@@ -56,6 +56,13 @@ def test_a_class_may_be_spelt_as_a_missing_value_is(classes, names):
     assert [name.lower() + "!" for name in predicted] == list(riata.Classifier().fit(X, plain).predict(X))
 
 
+def test_a_weight_repeats_a_row_of_any_class(classes):
+    X, y, _ = classes
+    counts = np.arange(len(y)) % 3
+    repeated = riata.Classifier().fit(np.repeat(X, counts, axis=0), np.repeat(y, counts))
+    assert_allclose(riata.Classifier().fit(X, y, counts).predict_proba(X), repeated.predict_proba(X), atol=1e-5)
+
+
 def test_classes_are_selected_together(classes):
     X, y, _ = classes
     chosen = riata.Classifier(0.1, together=True).fit(X, y).coef_ != 0

@@ -83,7 +83,8 @@ def test_the_command_line_gives_the_same_model(frame, cli, tmp_path, family):
 
     predicted = pd.read_csv(io.StringIO(cli("predict", "python.json", "data.csv").stdout)).prediction
     assert_allclose(riata.load(tmp_path / "cli.json").predict(frame), predicted, rtol=1e-12)
-    pd.testing.assert_frame_equal(model.coef(), pd.read_csv(io.StringIO(cli("coef", "cli.json").stdout)))
+    listed = pd.read_csv(io.StringIO(cli("coef", "cli.json").stdout))
+    pd.testing.assert_frame_equal(model.coef(), listed, check_dtype=False)
 
 
 def test_errors_are_the_command_lines(frame, cli, tmp_path):
