@@ -40,6 +40,7 @@ func main() {
 	chosen := flag.String("methods", "", "with -rivals, measure only the methods that match this, such as 'default|blend'")
 	splits := flag.Int("splits", 1, "with -rivals, how many of each task's splits to use")
 	adapt := flag.Bool("adapt", false, "measure the ways to predict new groups from a few of their rows")
+	search := flag.Bool("search", false, "set the default search against an exhaustive one, on the tasks or on the shapes that follow")
 	flag.Parse()
 	var o riata.Options
 	if err := json.Unmarshal([]byte(*options), &o); err != nil {
@@ -65,8 +66,16 @@ func main() {
 		}
 		tasks = slices.Insert(tasks, 0, school)
 	}
+	if flag.NArg() > 0 {
+		tasks, err = shapeTasks(flag.Args())
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
 	tasks = slices.DeleteFunc(tasks, func(t task) bool { return !wanted.MatchString(t.name) && !wanted.MatchString(t.suite) })
 	switch {
+	case *search:
+		err = searches(ctx, tasks, o)
 	case *adapt:
 		err = arrivals(ctx, tasks, o)
 	case *rivals != "":
