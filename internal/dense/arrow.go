@@ -42,7 +42,7 @@ type block interface {
 	root() matrix
 	// addExpected adds the block's part of each grouped set's tr(PK), given the root's rows whitened by the
 	// common coefficients' posterior.
-	addExpected(white matrix, expected *[sets]float64)
+	addExpected(white matrix, expected []float64)
 	without(rows []int) remainder
 }
 
@@ -113,7 +113,7 @@ func (f *arrow) respond(z []float64) {
 }
 
 func (f *arrow) factor(p *prior) {
-	f.commonDeviations, f.groupDeviations = f.deviations(p.common), f.deviations(p.group)
+	f.commonDeviations, f.groupDeviations = f.deviations(p.common), f.deviations(p.groups[0])
 	f.eachGroup(func(team *parallel.Team, g, _, _ int) { f.blocks[g].factor(team, p, f.groupDeviations) })
 	zero(f.information)
 	addOuter(f.team, f.white, nil, f.information)

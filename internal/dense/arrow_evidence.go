@@ -7,17 +7,19 @@ import "example.com/riata/internal/kernel"
 // a'N b over the groups, less the product of the sums of N a and N b under the posterior covariance.
 func (f *arrow) evidence() *evidence {
 	q := f.width()
-	e := &evidence{residual: f.residual}
+	e := newEvidence(int(sets))
+	e.residual = f.residual
 	common := f.commonEvidence(e)
-	parts, sums := make([]evidence, len(f.batches)), newMatrix(len(f.batches)*int(sets), q)
+	parts, sums := make([]*evidence, len(f.batches)), newMatrix(len(f.batches)*int(sets), q)
 	scratch := make([]matrix, f.team.Size())
 	f.team.For(len(f.batches), func(worker, k int) {
-		f.addGroupInformation(f.batches[k], common, &parts[k], sums[k*int(sets):])
-		scratch[worker] = f.addGroupExpected(f.batches[k], scratch[worker], &parts[k].expected)
+		parts[k] = newEvidence(int(sets))
+		f.addGroupInformation(f.batches[k], common, parts[k], sums[k*int(sets):])
+		scratch[worker] = f.addGroupExpected(f.batches[k], scratch[worker], parts[k].expected)
 	})
 	total, white := newMatrix(int(sets), q), newMatrix(int(sets), q)
 	for k := range parts {
-		e.add(&parts[k])
+		e.add(parts[k])
 		for s, sum := range total {
 			kernel.Axpy(1, sums[k*int(sets)+s], sum)
 		}
@@ -53,7 +55,7 @@ func (f *arrow) addGroupInformation(groups batch, common matrix, e *evidence, su
 	b, product, information := newMatrix(int(sets), f.width()), newMatrix(int(sets), f.width()), make(matrix, sets)
 	for s := range sets {
 		copy(b[s], common[s])
-		information[s] = e.information[s][:]
+		information[s] = e.information[s]
 	}
 	for g := groups.first; g < groups.end; g++ {
 		for s := range sets {
@@ -73,7 +75,7 @@ func (f *arrow) addGroupInformation(groups batch, common matrix, e *evidence, su
 }
 
 // addGroupExpected whitens a batch's roots in one product. It returns the scratch, which it may have grown.
-func (f *arrow) addGroupExpected(groups batch, scratch matrix, expected *[sets]float64) matrix {
+func (f *arrow) addGroupExpected(groups batch, scratch matrix, expected []float64) matrix {
 	var roots matrix
 	blocks := f.blocks[groups.first:groups.end]
 	for _, b := range blocks {

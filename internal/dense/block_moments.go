@@ -83,7 +83,7 @@ func (b *momentBlock) addTimes(coefficients, out matrix) {
 	kernel.Product(coefficients, b.information, 0, b.width(), out)
 }
 
-func (b *momentBlock) addExpected(white matrix, expected *[sets]float64) {
+func (b *momentBlock) addExpected(white matrix, expected []float64) {
 	for s := range sets {
 		lo, hi := b.span(s)
 		for j := lo; j < hi && scopes[s].grouped; j++ {

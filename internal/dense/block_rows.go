@@ -37,7 +37,7 @@ func (b *rowBlock) root() matrix                        { return b.white }
 func (b *rowBlock) factor(team *parallel.Team, p *prior, _ []float64) {
 	zero(b.g)
 	for c, k := range b.kernels {
-		addLower(p.group[c], k, b.g)
+		addLower(p.groups[0][c], k, b.g)
 	}
 	whitenCovariance(team, b.g, b.roots).times(team, b.t, b.width(), b.white)
 }
@@ -60,7 +60,7 @@ func (b *rowBlock) addTimes(coefficients, out matrix) {
 }
 
 // addExpected uses that P's block for the group is G'(I - white white')G.
-func (b *rowBlock) addExpected(white matrix, expected *[sets]float64) {
+func (b *rowBlock) addExpected(white matrix, expected []float64) {
 	m := len(white)
 	scratch := newMatrix(2*m, m)
 	leverage, whiteKernel := scratch[:m], scratch[m:]

@@ -125,7 +125,7 @@ func (f *byRows) factor(p *prior) {
 		for c, k := range f.kernels {
 			if k != nil {
 				kernel.Axpy(p.common[c], k[i][:i+1], row)
-				kernel.Axpy(p.group[c], k[i][lo:i+1], row[lo:])
+				kernel.Axpy(p.groups[0][c], k[i][lo:i+1], row[lo:])
 			}
 		}
 	})
@@ -146,7 +146,7 @@ func (f *byRows) fitted(team *parallel.Team, dual, eta []float64) {
 		eta[i] = 0
 		for c, k := range f.kernels {
 			if k != nil {
-				eta[i] += f.prior.common[c]*kernel.Dot(dual, k[i]) + f.prior.group[c]*kernel.Dot(dual[lo:hi], k[i][lo:])
+				eta[i] += f.prior.common[c]*kernel.Dot(dual, k[i]) + f.prior.groups[0][c]*kernel.Dot(dual[lo:hi], k[i][lo:])
 			}
 		}
 	})
@@ -170,11 +170,12 @@ func (f *byRows) evidence() *evidence {
 		}
 	})
 	eachStrip(f.team, n, func(lo, hi int) { kernel.Cross(f.inverse[lo:hi], pulls, n, answers[lo:hi]) })
-	e := &evidence{residual: kernel.Dot(f.z, f.dual)}
+	e := newEvidence(int(sets))
+	e.residual = kernel.Dot(f.z, f.dual)
 	for s := range sets {
 		e.expected[s] = kernel.Dot(traces[s], f.kernels[constant][0])
 		e.observed[s] = kernel.Dot(pulls[s], f.dual)
-		kernel.Combine(answers, 0, pulls[s], e.information[s][:])
+		kernel.Combine(answers, 0, pulls[s], e.information[s])
 	}
 	return e
 }
@@ -191,7 +192,7 @@ func (f *byRows) coefficients() (common []float64, own matrix) {
 		lo, hi := f.bounds[c], f.bounds[c+1]
 		kernel.Scale(f.prior.common[c], common[lo:hi])
 		for _, b := range own {
-			kernel.Scale(f.prior.group[c], b[lo:hi])
+			kernel.Scale(f.prior.groups[0][c], b[lo:hi])
 		}
 	}
 	return common, own

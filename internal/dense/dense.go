@@ -21,6 +21,12 @@ type Problem struct {
 	Columns []Column
 	// Starts bounds the groups: group g is rows Starts[g]:Starts[g+1].
 	Starts []int
+	// Blocks is nil unless there are several groupings or classes. The groups of Starts are then cells, and it lists the
+	// unions of them that have coefficients of their own, each after its parent.
+	Blocks []Block
+	// Classes is 0 unless the Loss is multinomial. The classes share their variances, and a vector over the rows
+	// holds one class and then the next.
+	Classes int
 	// Weights are those of the Loss. They say how rows compare, and each row that has one counts once.
 	Weights []float64
 	// A Loss that is ShiftInvariant gets a free level in each group, whatever Intercept and Levels say.
@@ -32,11 +38,18 @@ type Problem struct {
 	Trials    float64
 	Intercept bool
 	Levels    Levels
-	// NoDeviations leaves out group slopes and group curves, and NoCurves all curves.
-	NoDeviations, NoCurves bool
+	// Pooled lists the groupings that have no group slopes or group curves. NoCurves leaves out all curves.
+	Pooled   []int
+	NoCurves bool
 	// Tolerance is the gain in log likelihood that is not worth another step. The default is 0.01.
 	Tolerance float64
 	Threads   int
+}
+
+// A Block lists its cells. Its Parent counts the Blocks from 1, and is 0 if it is nested in none.
+type Block struct {
+	Groups           []int
+	Parent, Grouping int
 }
 
 // Levels is a treatment of the groups' levels.
@@ -64,7 +77,7 @@ type Column struct {
 // A Set is a set of terms whose coefficients share a variance.
 type Set int
 
-// The sets.
+// The sets. Each grouping after the first has three more of its own, numbered on from these.
 const (
 	CommonSlopes Set = iota
 	GroupLevels
@@ -74,17 +87,21 @@ const (
 	sets
 )
 
+// Variances holds one for each Set.
+type Variances [sets]float64
+
 // A Fit is the solution of a Problem.
 type Fit struct {
-	// Variances are those of the coefficients of each Set's terms. An absent set has 0.
-	Variances [sets]float64
+	// Variances are those of the coefficients of each Set's terms, added up over the groupings. An absent set has 0.
+	// ByGrouping holds each grouping's part.
+	Variances  Variances
+	ByGrouping []Variances
 	// Dispersion is the variance of the noise in a row of mean weight.
 	Dispersion float64
 	// Terms lists the columns that were used, and the curves that they got.
 	Terms []Term
-	// Common and Groups hold the coefficients. A group's are added to the common ones.
-	Common Coefficients
-	Groups []Coefficients
+	// Effects holds the coefficients in each class, or in the one linear predictor.
+	Effects []Effects
 	// Predictor is each row's linear predictor.
 	Predictor []float64
 	// Omitted counts the columns that the table was too large for. Screened says that it was too large
@@ -97,6 +114,12 @@ type Fit struct {
 	form    form
 	base    float64
 	weights []float64
+}
+
+// Effects are the common coefficients, and those that each group or Block adds to them.
+type Effects struct {
+	Common Coefficients
+	Groups []Coefficients
 }
 
 // A Term is a column's slope or, if it has Knots, one term of the column's curve.

@@ -51,7 +51,7 @@ func TestThreadsChangeNothing(t *testing.T) {
 		s.Threads = 3
 		three := s.solveIn(t, form)
 		fold := []int{1, 20, 200}
-		if !reflect.DeepEqual(one.Groups, three.Groups) || !slices.Equal(one.Without(fold), three.Without(fold)) {
+		if !reflect.DeepEqual(one.Effects, three.Effects) || !slices.Equal(one.Without(fold), three.Without(fold)) {
 			t.Errorf("%s: the fits differ", form)
 		}
 	}
@@ -156,14 +156,14 @@ func TestATableTooLargeBothWaysKeepsItsFullestColumns(t *testing.T) {
 
 func TestOptionsRemoveTheirTerms(t *testing.T) {
 	s := newSample(8, recipe{family: "gaussian", sizes: mixedSizes, features: 3})
-	s.Intercept, s.NoDeviations = false, true
+	s.Intercept, s.Pooled = false, []int{0}
 	for j := range s.Columns {
 		s.Columns[j].Center = 0
 	}
 	fit := s.solve(t)
-	for _, own := range fit.Groups {
-		if fit.Common.Intercept != 0 || own.Intercept != 0 || kernel.Dot(own.Values, own.Values) != 0 {
-			t.Fatalf("common %v, own %v", fit.Common, own)
+	for _, own := range fit.Effects[0].Groups {
+		if fit.Effects[0].Common.Intercept != 0 || own.Intercept != 0 || kernel.Dot(own.Values, own.Values) != 0 {
+			t.Fatalf("common %v, own %v", fit.Effects[0].Common, own)
 		}
 	}
 }

@@ -19,21 +19,28 @@ type form interface {
 	// predict sets eta to the fitted values.
 	predict(eta []float64)
 	evidence() *evidence
-	// coefficients returns those of T: the common ones, and each group's own.
+	// coefficients returns those of T, in each class in turn: the common ones, and each group's own.
 	coefficients() (common []float64, own matrix)
 	// without returns the fitted values with some rows of positive weight left out. It uses no team.
 	without(rows []int) []float64
 }
 
-// A prior holds the variance of each class's coefficients.
-type prior struct{ common, group [classes]float64 }
+// A prior holds the variance of each class's coefficients: the common ones, and those of each grouping. bySet holds
+// those of the sets that are searched, and 0 for the others.
+type prior struct {
+	common   [classes]float64
+	groups   [][classes]float64
+	bySet    []float64
+	searched []bool
+}
 
 func (p *prior) set(s Set, variance float64) {
 	variances := &p.common
-	if scopes[s].grouped {
-		variances = &p.group
+	if s.grouping() >= 0 {
+		variances = &p.groups[s.grouping()]
 	}
-	for c := scopes[s].first; c <= scopes[s].last; c++ {
+	p.bySet[s], p.searched[s] = variance, true
+	for c := scopes[s.kind()].first; c <= scopes[s.kind()].last; c++ {
 		variances[c] = variance
 	}
 }
@@ -57,9 +64,14 @@ type evidence struct {
 	// residual is z'Pz.
 	residual float64
 	// For each set, expected is tr(PK) and observed is z'PKPz.
-	expected, observed [sets]float64
+	expected, observed []float64
 	// information[s][r] is z'P Ks P Kr Pz.
-	information [sets][sets]float64
+	information matrix
+}
+
+func newEvidence(count int) *evidence {
+	all := newMatrix(count+2, count)
+	return &evidence{expected: all[count], observed: all[count+1], information: all[:count]}
 }
 
 func (e *evidence) add(other *evidence) {

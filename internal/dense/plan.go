@@ -41,12 +41,17 @@ func (p *Problem) workByRows(q int) float64 {
 	return n*n*float64(q) + usualIterations*n*n*n
 }
 
-func (p *Problem) workByColumns(q int) float64 {
+// holdsTerms reports whether there is room for a table of q terms.
+func (p *Problem) holdsTerms(q int) bool {
 	stored := 0
 	for j := range p.Columns {
 		stored += len(p.Columns[j].Values)
 	}
-	if q > mostTerms || p.rows()*q > max(mostCells, 2*stored+p.rows()) {
+	return p.rows()*q <= max(mostCells, 2*stored+p.rows())
+}
+
+func (p *Problem) workByColumns(q int) float64 {
+	if q > mostTerms || !p.holdsTerms(q) {
 		return math.Inf(1)
 	}
 	passes := 2.0 // over the rows: for the moments, and for the folds
@@ -69,7 +74,26 @@ func groupWorkByRows(rows, terms int) float64 {
 
 func groupWorkByMoments(terms int) float64 { return 3 * math.Pow(float64(terms), 3) }
 
-func (p *Problem) work(q int) float64 { return min(p.workByRows(q), p.workByColumns(q)) }
+// workByIterating counts the operations of the iterative form. Past mostTerms, it may take about a minute's.
+func (p *Problem) workByIterating(q int) float64 {
+	const (
+		products, mostWork = 3000, 2e12 // a usual fit's products with the Hessian
+		copies             = 64         // of the coefficients, in the solves and in the model
+	)
+	coefficients := (1 + len(p.Blocks)) * p.columns() * q
+	work := products * 4 * float64(p.rows()*p.columns()*q+4*coefficients)
+	if q > mostTerms && work > mostWork || q > 1 && copies*coefficients > mostCells || !p.holdsTerms(q) {
+		return math.Inf(1)
+	}
+	return work
+}
+
+func (p *Problem) work(q int) float64 {
+	if p.Blocks != nil {
+		return p.workByIterating(q)
+	}
+	return min(p.workByRows(q), p.workByColumns(q))
+}
 
 // room returns how many parts of some width, up to wanted, fit beside q terms.
 func (p *Problem) room(q, width, wanted int) int {
@@ -172,16 +196,18 @@ func (l *plan) admitCurves(a *working, fit *Fit, team *parallel.Team) bool {
 	rows := curve.Sample(l.rows(), screenedRows)
 	slices.Sort(rows)
 	rows = slices.Compact(rows)
-	w, residuals := each.Pick(a.w, rows), each.Pick(a.residuals(), rows)
-	statistics := make([]float64, len(l.Columns))
-	l.eachColumn(team, 2*curve.Terms, len(rows), func(j int, scratch matrix) {
-		if l.waiting[j] != nil {
-			l.Columns[j].pick(rows, scratch[0])
-			statistics[j] = curveStatistic(l.waiting[j], w, residuals, scratch) / fit.Dispersion
-		}
-	})
+	all, statistics := a.residuals(), make([]float64, len(l.Columns))
+	for first := 0; first < len(all); first += l.rows() { // each class is a test of its own
+		w, residuals := each.Pick(a.w[first:], rows), each.Pick(all[first:], rows)
+		l.eachColumn(team, 2*curve.Terms, len(rows), func(j int, scratch matrix) {
+			if l.waiting[j] != nil {
+				l.Columns[j].pick(rows, scratch[0])
+				statistics[j] = max(statistics[j], curveStatistic(l.waiting[j], w, residuals, scratch)/fit.Dispersion)
+			}
+		})
+	}
 	tested := slices.DeleteFunc(slices.Clone(l.columns), func(j int) bool { return l.waiting[j] == nil })
-	threshold := distuv.ChiSquared{K: curve.Terms}.Quantile(1 - screeningLevel/float64(len(tested)))
+	threshold := distuv.ChiSquared{K: curve.Terms}.Quantile(1 - screeningLevel/float64(len(tested)*l.Problem.columns()))
 	passed := slices.DeleteFunc(tested, func(j int) bool { return !(statistics[j] > threshold) })
 	slices.SortStableFunc(passed, func(a, b int) int { return cmp.Compare(statistics[b], statistics[a]) })
 	passed = passed[:l.room(l.width, curve.Terms, len(passed))]

@@ -148,10 +148,10 @@ func checkAgainstReference(t *testing.T, s *sample, fit *Fit) {
 	near(t, "predictor", fit.Predictor, eta, 1e-4)
 
 	for i := range eta {
-		own := fit.Groups[int(s.group[i])]
-		eta[i] = fit.Common.Intercept + own.Intercept
+		own := fit.Effects[0].Groups[int(s.group[i])]
+		eta[i] = fit.Effects[0].Common.Intercept + own.Intercept
 		for j, term := range fit.Terms {
-			eta[i] += (fit.Common.Values[j] + own.Values[j]) * s.value(term, i)
+			eta[i] += (fit.Effects[0].Common.Values[j] + own.Values[j]) * s.value(term, i)
 		}
 	}
 	near(t, "predictor from the coefficients", fit.Predictor, eta, 1e-6)

@@ -23,7 +23,10 @@ func Solve(ctx context.Context, p *Problem) (*Fit, error) {
 	team := parallel.NewTeam(p.Threads)
 	defer team.Close()
 	plan := newPlan(p, team)
-	a := newWorking(p)
+	a, newForm := newWorking(p), newForm
+	if p.Blocks != nil {
+		newForm = func(t *terms, team *parallel.Team) form { return newIterative(ctx, t, team) }
+	}
 	fit, err := solveTerms(ctx, newTerms(p, plan.columns, plan.knots), a, team, newForm)
 	if err == nil && plan.waiting != nil && plan.admitCurves(a, fit, team) {
 		fit, err = solveTerms(ctx, newTerms(p, plan.columns, plan.knots), newWorking(p), team, newForm)
@@ -38,9 +41,9 @@ func Solve(ctx context.Context, p *Problem) (*Fit, error) {
 // solveTerms takes turns at a step in the variances and, unless the loss is quadratic, one in its approximation.
 func solveTerms(ctx context.Context, t *terms, a *working, team *parallel.Team, newForm func(*terms, *parallel.Team) form) (*Fit, error) {
 	f := newForm(t, team)
-	s := newSearch(t, a.counted, floats.Sum(a.w)/a.counted)
+	s := newSearch(t, a.counted, floats.Sum(a.w)/a.counted/float64(t.columns()))
 	quadratic, tolerance := t.Loss.Traits().Quadratic, cmp.Or(t.Tolerance, defaultTolerance)
-	fit := &Fit{form: f, base: a.base, weights: a.w, Predictor: make([]float64, t.rows())}
+	fit := &Fit{form: f, base: a.base, weights: a.w, Predictor: make([]float64, len(a.eta))}
 	for {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -70,7 +73,7 @@ func solveTerms(ctx context.Context, t *terms, a *working, team *parallel.Team, 
 	if !quadratic {
 		polish(f, a, s.dispersion)
 	}
-	return fit, fit.finish(t, s)
+	return fit, cmp.Or(ctx.Err(), fit.finish(t, s))
 }
 
 // polish takes Newton's steps with the factors in hand, to the optimum of the loss itself.
@@ -96,14 +99,26 @@ func (f *Fit) finish(t *terms, s *search) error {
 		return errors.New("the dense fit overflows; look for values far from the rest of their column")
 	}
 	f.Dispersion = s.dispersion
-	floats.ScaleTo(f.Variances[:], s.dispersion, s.variances[:])
+	f.ByGrouping = make([]Variances, t.groupings())
+	for set, variance := range s.bySet {
+		f.Variances[Set(set).kind()] += s.dispersion * variance
+		if grouping := Set(set).grouping(); grouping >= 0 {
+			f.ByGrouping[grouping][Set(set).kind()] = s.dispersion * variance
+		}
+	}
 	common, own := f.form.coefficients()
 	f.Terms = t.describe()
-	f.Common = t.unscale(common, s.common)
-	f.Common.Intercept += f.base
-	f.Groups = make([]Coefficients, len(own))
-	for g, b := range own {
-		f.Groups[g] = t.unscale(b, s.group)
+	for first := 0; first < len(common); first += t.width() {
+		e := Effects{Common: t.unscale(common[first:][:t.width()], s.common), Groups: make([]Coefficients, len(own))}
+		e.Common.Intercept += f.base
+		for g, b := range own {
+			grouping := 0
+			if t.Blocks != nil {
+				grouping = t.Blocks[g].Grouping
+			}
+			e.Groups[g] = t.unscale(b[first:][:t.width()], s.groups[grouping])
+		}
+		f.Effects = append(f.Effects, e)
 	}
 	return nil
 }

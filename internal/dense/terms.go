@@ -36,6 +36,27 @@ var scopes = [sets]scope{
 	GroupCurves:  {curves, curves, true},
 }
 
+var groupedSets = [...]Set{GroupLevels, GroupSlopes, GroupCurves}
+
+// kind returns the set of the first grouping that s is the like of.
+func (s Set) kind() Set {
+	if s < sets {
+		return s
+	}
+	return groupedSets[int(s-sets)%len(groupedSets)]
+}
+
+// grouping is negative for a common set.
+func (s Set) grouping() int {
+	switch {
+	case s >= sets:
+		return 1 + int(s-sets)/len(groupedSets)
+	case scopes[s].grouped:
+		return 0
+	}
+	return -1
+}
+
 // A part is the constant, a column's slope, or its curve.
 type part struct {
 	column int
@@ -88,13 +109,21 @@ func newTerms(p *Problem, columns []int, knots []curve.Knots) *terms {
 	return t
 }
 
-func (p *Problem) rows() int   { return len(p.Weights) }
-func (p *Problem) groups() int { return len(p.Starts) - 1 }
-func (t *terms) width() int    { return t.bounds[classes] }
+func (p *Problem) rows() int    { return len(p.Weights) }
+func (p *Problem) groups() int  { return len(p.Starts) - 1 }
+func (p *Problem) columns() int { return max(1, p.Classes) }
+func (t *terms) width() int     { return t.bounds[classes] }
+
+func (p *Problem) groupings() int {
+	if p.Blocks == nil {
+		return 1
+	}
+	return 1 + p.Blocks[len(p.Blocks)-1].Grouping
+}
 
 // span returns the terms of a set.
 func (t *terms) span(s Set) (lo, hi int) {
-	return t.bounds[scopes[s].first], t.bounds[scopes[s].last+1]
+	return t.bounds[scopes[s.kind()].first], t.bounds[scopes[s.kind()].last+1]
 }
 
 // expand writes x in every row.

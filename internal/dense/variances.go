@@ -24,9 +24,9 @@ const (
 // A search climbs the marginal likelihood by Fisher scoring, within bounds on each variance.
 type search struct {
 	prior
-	variances, starts, ceilings [sets]float64
+	starts, ceilings []float64
 	// reach is the factor by which each variance may change in a step, and last is its last change.
-	reach, last [sets]float64
+	reach, last []float64
 	// freedom is the number of rows less the number of free coefficients, or 0 if the dispersion is 1.
 	freedom                     float64
 	dispersion, leastDispersion float64
@@ -34,28 +34,25 @@ type search struct {
 
 // newSearch takes the mean curvature, whose inverse is the variance of a row's noise.
 func newSearch(t *terms, rows, curvature float64) *search {
-	s := &search{dispersion: 1}
-	diffuse := diffuseShare / curvature
-	groups := 0.0
-	for g := range t.groups() {
-		if floats.Sum(t.Weights[t.Starts[g]:t.Starts[g+1]]) > 0 {
-			groups++
-		}
-	}
+	count := int(sets) + len(groupedSets)*(t.groupings()-1)
+	all := newMatrix(5, count)
+	s := &search{dispersion: 1, starts: all[0], ceilings: all[1], reach: all[2], last: all[3]}
+	s.prior = prior{groups: make([][classes]float64, t.groupings()), bySet: all[4], searched: make([]bool, count)}
+	diffuse, groups := diffuseShare/curvature, t.countGroups()
 	fixed := float64(len(t.parts[free]))
 	if fixed > 0 {
 		s.common[free] = diffuse * fixed / floats.Sum(t.squares[t.bounds[free]:t.bounds[free+1]])
 	}
 	stratified := t.Loss.Traits().ShiftInvariant
-	switch {
-	case stratified:
-		s.group[constant] = diffuse
-	case t.Intercept && t.Levels == FreeLevels && groups > 1:
-		s.common[constant], s.group[constant] = diffuse, diffuse
-		fixed += groups
-	case t.Intercept:
+	if t.Intercept && !stratified {
 		s.common[constant] = diffuse
 		fixed++
+	}
+	for k, count := range groups {
+		if stratified || t.Intercept && t.Levels == FreeLevels && count > 1 {
+			s.groups[k][constant] = diffuse
+			fixed += t.freeLevels(k, groups)
+		}
 	}
 	ceiling := float64(separatingShare)
 	if t.Loss.Traits().Quadratic || t.Counts != nil || t.Trials > 0 {
@@ -67,21 +64,46 @@ func newSearch(t *terms, rows, curvature float64) *search {
 	if t.Trials > 0 {
 		s.leastDispersion = min(1, rows/t.Trials)
 	}
-	for set := range sets {
+	for set := range Set(count) {
 		lo, hi := t.span(set)
-		size := floats.Sum(t.squares[lo:hi])
-		wanted := !scopes[set].grouped || groups > 1 && !t.NoDeviations
-		if set == GroupLevels {
-			wanted = groups > 1 && t.Intercept && t.Levels == RandomLevels && !stratified
+		size, grouping := floats.Sum(t.squares[lo:hi]), set.grouping()
+		wanted := grouping < 0 || groups[grouping] > 1 && !slices.Contains(t.Pooled, grouping)
+		if set.kind() == GroupLevels {
+			wanted = groups[grouping] > 1 && t.Intercept && t.Levels == RandomLevels && !stratified
 		}
 		if wanted && size > 0 {
-			s.starts[set] = startingShares[set] / (max(curvature, 1) * size)
+			s.starts[set] = startingShares[set.kind()] / (max(curvature, 1) * size)
 			s.ceilings[set] = ceiling / (curvature * size)
-			s.variances[set], s.reach[set] = s.starts[set], longestStep
+			s.reach[set] = longestStep
 			s.set(set, s.starts[set])
 		}
 	}
 	return s
+}
+
+// countGroups returns how many of each grouping's groups have weight.
+func (p *Problem) countGroups() []float64 {
+	counts := make([]float64, p.groupings())
+	weighty := func(g int) bool { return floats.Sum(p.Weights[p.Starts[g]:p.Starts[g+1]]) > 0 }
+	for g := 0; g < p.groups() && p.Blocks == nil; g++ {
+		if weighty(g) {
+			counts[0]++
+		}
+	}
+	for _, block := range p.Blocks {
+		if slices.ContainsFunc(block.Groups, weighty) {
+			counts[block.Grouping]++
+		}
+	}
+	return counts
+}
+
+// freeLevels counts the coefficients that a grouping's free levels add to those of the intercept, or of the grouping around it.
+func (p *Problem) freeLevels(grouping int, groups []float64) float64 {
+	if slices.ContainsFunc(p.Blocks, func(b Block) bool { return b.Grouping == grouping && b.Parent > 0 }) {
+		return groups[grouping] - groups[grouping-1]
+	}
+	return groups[grouping] - 1
 }
 
 // unitOfCount returns the least dispersion of counts. Zeros can always be fitted more closely, which would
@@ -108,26 +130,27 @@ func unitOfCount(counts, weights []float64, rows float64) float64 {
 // The gradient is (observed/dispersion - expected) / 2. Average information (Gilmour, Thompson and Cullis,
 // 1995) stands in for the expected information, whose traces cost too much. Far from the optimum it is too
 // large by about observed/expected, so that ratio is taken out.
-func (s *search) propose(e *evidence) (step [sets]float64, gain float64) {
+func (s *search) propose(e *evidence) (step []float64, gain float64) {
+	count := len(s.bySet)
 	if s.freedom > 0 {
 		s.dispersion = max(e.residual/s.freedom, s.leastDispersion)
 	}
 	if s.dispersion == 0 {
-		return step, 0
+		return make([]float64, count), 0
 	}
-	var gradient, lo, hi, observed, correction [sets]float64
-	var information [sets][sets]float64
-	for k := range sets {
+	all, information := newMatrix(5, count), newMatrix(count, count)
+	gradient, lo, hi, observed, correction := all[0], all[1], all[2], all[3], all[4]
+	for k := range count {
 		observed[k] = e.observed[k] / s.dispersion
 		if s.starts[k] == 0 || !(observed[k] > 0 && e.expected[k] > 0) {
 			continue
 		}
 		gradient[k] = (observed[k] - e.expected[k]) / 2
 		correction[k] = math.Sqrt(e.expected[k] / observed[k])
-		lo[k], hi[k] = s.bounds(k, e.expected[k])
+		lo[k], hi[k] = s.bounds(Set(k), e.expected[k])
 	}
-	for k := range sets {
-		for l := range sets {
+	for k := range count {
+		for l := range count {
 			average := e.information[k][l] / s.dispersion
 			if s.freedom > 0 && s.dispersion > s.leastDispersion {
 				average -= observed[k] * observed[l] / s.freedom // the dispersion follows the variances
@@ -135,12 +158,12 @@ func (s *search) propose(e *evidence) (step [sets]float64, gain float64) {
 			information[k][l] = average * correction[k] * correction[l] / 2
 		}
 	}
-	return maximiseInBox(&gradient, &information, &lo, &hi)
+	return maximiseInBox(gradient, information, lo, hi)
 }
 
 // bounds limits a variance's step. Only a set with under one effective parameter may go straight to 0.
 func (s *search) bounds(k Set, expected float64) (lo, hi float64) {
-	v := s.variances[k]
+	v := s.bySet[k]
 	lo = v/s.reach[k] - v
 	if v*expected < 1 && s.reach[k] == longestStep {
 		lo = -v
@@ -150,8 +173,8 @@ func (s *search) bounds(k Set, expected float64) (lo, hi float64) {
 }
 
 // take makes a step. A variance that turns back undoes at most half of its last step, and its reach is cut.
-func (s *search) take(step [sets]float64) {
-	for k := range sets {
+func (s *search) take(step []float64) {
+	for k := range step {
 		if s.starts[k] == 0 {
 			continue
 		}
@@ -161,24 +184,24 @@ func (s *search) take(step [sets]float64) {
 		} else if step[k]*s.last[k] > 0 {
 			s.reach[k] = min(math.Pow(s.reach[k], regain), longestStep)
 		}
-		s.variances[k] = max(s.variances[k]+step[k], 0)
-		s.set(k, s.variances[k])
+		s.set(Set(k), max(s.bySet[k]+step[k], 0))
 	}
 	s.last = step
 }
 
 // maximiseInBox maximises g'x - x'Hx/2 between bounds, by coordinate ascent.
-func maximiseInBox(g *[sets]float64, h *[sets][sets]float64, lo, hi *[sets]float64) (x [sets]float64, gain float64) {
-	const sweeps = 100 // of five numbers, which costs nothing beside a factorisation
+func maximiseInBox(g []float64, h matrix, lo, hi []float64) (x []float64, gain float64) {
+	x = make([]float64, len(g))
+	const sweeps = 100 // of a few numbers, which costs nothing beside a factorisation
 	for range sweeps {
-		for k := range sets {
+		for k := range x {
 			if h[k][k] > 0 {
-				x[k] = min(max(x[k]+(g[k]-floats.Dot(h[k][:], x[:]))/h[k][k], lo[k]), hi[k])
+				x[k] = min(max(x[k]+(g[k]-floats.Dot(h[k], x))/h[k][k], lo[k]), hi[k])
 			}
 		}
 	}
-	for k := range sets {
-		gain += x[k] * (g[k] - floats.Dot(h[k][:], x[:])/2)
+	for k := range x {
+		gain += x[k] * (g[k] - floats.Dot(h[k], x)/2)
 	}
 	return x, gain
 }

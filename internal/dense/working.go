@@ -30,8 +30,11 @@ type working struct {
 
 // newWorking starts from the best constant.
 func newWorking(p *Problem) *working {
-	a := &working{Problem: p, eta: make([]float64, p.rows()), w: make([]float64, p.rows()), z: make([]float64, p.rows())}
-	a.parts = family.Parts(p.Loss, p.Starts)
+	all := newMatrix(3, p.columns()*p.rows())
+	a := &working{Problem: p, eta: all[0], w: all[1], z: all[2], parts: family.Parts(p.Loss, p.Starts)}
+	if p.Classes > 0 {
+		a.parts = []int{0, len(a.eta)}
+	}
 	for _, weight := range p.Weights {
 		if weight > 0 {
 			a.counted++
@@ -39,7 +42,7 @@ func newWorking(p *Problem) *working {
 	}
 	traits := p.Loss.Traits()
 	const steps, near = 400, 0.01 // enough to reach any logarithm; the fit itself does the rest
-	for k := 0; k < steps && p.Intercept && !traits.ShiftInvariant; k++ {
+	for k := 0; k < steps && p.Intercept && !traits.ShiftInvariant && p.Classes == 0; k++ {
 		a.setCurvature()
 		move := floats.Sum(a.residuals()) / floats.Sum(a.w)
 		if !traits.Quadratic {
@@ -56,15 +59,22 @@ func newWorking(p *Problem) *working {
 	return a
 }
 
+// setCurvature gives a class its row's weight times its probability, from which the form makes the Hessian.
 func (a *working) setCurvature() {
-	for g, lo := range a.parts[:len(a.parts)-1] {
-		hi := a.parts[g+1]
-		a.Loss.Curvature(g, a.eta[lo:hi], a.w[lo:hi])
+	if a.Classes > 0 {
+		family.Probabilities(a.eta, a.Classes, a.w)
+		for class := range slices.Chunk(a.w, a.rows()) {
+			kernel.Mul(class, a.Weights, class)
+		}
+	} else {
+		for g, hi := range a.parts[1:] {
+			a.Loss.Curvature(g, a.eta[a.parts[g]:hi], a.w[a.parts[g]:hi])
+		}
 	}
 	kernel.Scale(a.counted, a.w)
 	least := leastCurvature * floats.Sum(a.w)
-	for i, weight := range a.Weights {
-		a.w[i] = max(a.w[i], least*weight)
+	for at, w := range a.w {
+		a.w[at] = max(w, least*a.Weights[at%a.rows()])
 	}
 }
 

@@ -32,11 +32,11 @@ func (f *Fitter) BlendModel(b *Blend) *model.Model {
 	chosen := ChoiceOf(b.CV)
 	best := slices.IndexFunc(b.Choices, func(c Choice) bool { return c.Tau == chosen.Tau })
 	m := f.Model(chosen, &Result{Solution: b.Sparse[best], Eta: b.Eta, Errors: b.Errors})
-	v := b.Dense.Variances
-	m.Blend = &model.Blend{Sparse: b.SparseHalf, Dense: b.DenseHalf, Variances: model.Variances{
-		CommonSlopes: v[dense.CommonSlopes], GroupLevels: v[dense.GroupLevels], GroupSlopes: v[dense.GroupSlopes],
-		CommonCurves: v[dense.CommonCurves], GroupCurves: v[dense.GroupCurves], Dispersion: b.Dense.Dispersion,
-	}}
+	m.Blend = &model.Blend{Sparse: b.SparseHalf, Dense: b.DenseHalf, Variances: variancesOf(b.Dense.Variances)}
+	m.Blend.Variances.Dispersion = b.Dense.Dispersion
+	for k := range f.Groupings {
+		m.Blend.ByGrouping = append(m.Blend.ByGrouping, variancesOf(b.Dense.ByGrouping[k]))
+	}
 	sparse := make([]coef.Solution, len(b.Sparse))
 	for k, c := range b.Choices {
 		sparse[k] = f.solution(b.Sparse[k], c)
@@ -44,16 +44,28 @@ func (f *Fitter) BlendModel(b *Blend) *model.Model {
 		m.Gap = max(m.Gap, sparse[k].Gap)
 	}
 	s := newMixer(m, b)
-	m.Intercept, m.Common = s.mix(b.Dense.Common, sparse, func(one *coef.Solution) (float64, coef.Effects) { return one.Intercept, one.Common })
-	for k, g := range f.Present {
-		m.GroupIntercepts[k], m.Deviations[k] = s.mix(b.Dense.Groups[g], sparse, func(one *coef.Solution) (float64, coef.Effects) {
-			return one.GroupIntercepts[k], one.Deviations[k]
-		})
+	if m.Classes == nil {
+		mixed := s.mixBlocks(f.Listed, b.Dense.Effects[0], sparse)
+		m.Intercept, m.Common, m.GroupIntercepts, m.Deviations = mixed.Intercept, mixed.Common, mixed.GroupIntercepts, mixed.Deviations
+	}
+	for k := range m.Classes {
+		own := make([]coef.Solution, len(sparse))
+		for at := range own {
+			own[at] = sparse[at].OfClass(k)
+		}
+		m.Classes[k] = s.mixBlocks(f.Listed, b.Dense.Effects[k], own)
 	}
 	if b.DenseHalf.Weight > 0 {
 		m.Notes = append(slices.DeleteFunc(m.Notes, func(n data.Note) bool { return n.Kind == data.NoteEmptyModel }), omittedNote(b.Dense)...)
 	}
 	return m
+}
+
+func variancesOf(v dense.Variances) model.Variances {
+	return model.Variances{
+		CommonSlopes: v[dense.CommonSlopes], GroupLevels: v[dense.GroupLevels], GroupSlopes: v[dense.GroupSlopes],
+		CommonCurves: v[dense.CommonCurves], GroupCurves: v[dense.GroupCurves],
+	}
 }
 
 func omittedNote(fit *dense.Fit) []data.Note {
@@ -104,6 +116,18 @@ func newMixer(m *model.Model, b *Blend) *mixer {
 	}
 	m.Means, m.Scales, s.sums = means, scales, make([]float64, len(means))
 	return s
+}
+
+// mixBlocks returns one linear predictor of the blend, in the common block and those listed.
+func (s *mixer) mixBlocks(listed []int, own dense.Effects, sparse []coef.Solution) coef.Class {
+	mixed := coef.Class{GroupIntercepts: make([]float64, len(listed)), Deviations: make([]coef.Effects, len(listed))}
+	mixed.Intercept, mixed.Common = s.mix(own.Common, sparse, func(one *coef.Solution) (float64, coef.Effects) { return one.Intercept, one.Common })
+	for k, g := range listed {
+		mixed.GroupIntercepts[k], mixed.Deviations[k] = s.mix(own.Groups[g], sparse, func(one *coef.Solution) (float64, coef.Effects) {
+			return one.GroupIntercepts[k], one.Deviations[k]
+		})
+	}
+	return mixed
 }
 
 // mix returns one block of the blend, given the dense half's and the way to each sparse model's.

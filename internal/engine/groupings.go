@@ -44,7 +44,7 @@ func (f *Fitter) describe(cells []string) (err error) {
 }
 
 // HasDenseFit reports whether ridge regression with random slopes takes the problem, as a blend needs.
-func (f *Fitter) HasDenseFit() bool { return f.IsArrow() }
+func (f *Fitter) HasDenseFit() bool { return f.Lower == nil }
 
 // nameGroupings gives the base its groupings.
 func (f *Fitter) nameGroupings() {

@@ -9,8 +9,10 @@ type Blend struct {
 	// The sparse half is the mean of the models at these taus, each at its own lambda.
 	Taus    []coef.Float `json:"taus"`
 	Lambdas []float64    `json:"lambdas"`
-	// Variances are the dense half's.
-	Variances Variances `json:"variances"`
+	// Variances are the dense half's, which its classes share. With several groupings the groups' are sums over them,
+	// and ByGrouping holds those of each of the model's Groupings.
+	Variances  Variances   `json:"variances"`
+	ByGrouping []Variances `json:"by_grouping,omitempty"`
 }
 
 // A Half is one of a blend's fits: its weight, and the cross-validated score that it has alone.

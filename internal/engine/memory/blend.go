@@ -36,7 +36,7 @@ type Blend struct {
 
 // Blend fits both halves, and weighs them by their predictions of the job's folds. cv is the sparse search.
 func (j *Job) Blend(ctx context.Context, cv *model.CV) (b *Blend, err error) {
-	b = &Blend{Job: j, cv: cv, Eta: make([]float64, len(j.Layout.Order))}
+	b = &Blend{Job: j, cv: cv, Eta: j.newPredictor()}
 	b.dense, b.features, err = j.denseHalf(ctx)
 	if err != nil {
 		return nil, err
@@ -101,7 +101,7 @@ func (b *Blend) solveSparseFolds(ctx context.Context) error {
 			run.Emit = func(s engine.Solved) error {
 				results[fold][k].Solution = s.Solution
 				if eta != nil {
-					b.folds[fold].keep(s.Eta, eta)
+					b.keep(&b.folds[fold], s.Eta, eta)
 				}
 				return nil
 			}
@@ -120,7 +120,7 @@ func (b *Blend) model() *model.Model {
 	cv := *b.cv
 	cv.Error = *b.errors(b.weight, design.All)[0]
 	return b.BlendModel(&engine.Blend{
-		CV: &cv, Choices: b.choices, Sparse: b.sparse, Dense: b.dense, Features: b.features, Eta: b.Eta, Errors: b.errors(b.weight, b.Present...),
+		CV: &cv, Choices: b.choices, Sparse: b.sparse, Dense: b.dense, Features: b.features, Eta: b.Eta, Errors: b.groupErrors(),
 		SparseHalf: model.Half{Weight: 1 - b.weight, Error: *b.errors(0, design.All)[0]},
 		DenseHalf:  model.Half{Weight: b.weight, Error: *b.errors(1, design.All)[0]},
 	})

@@ -34,23 +34,22 @@ type blendFold struct {
 }
 
 // scoresEveryRow reports whether a fold's score needs the training rows' predictor too, as risk sets do.
-func (j *Job) scoresEveryRow() bool { return j.Family.Deviance == nil }
+func (j *Job) scoresEveryRow() bool { return j.Family.Deviance == nil && len(j.Columns) == 1 }
+
+func (j *Job) newPredictor() []float64 { return make([]float64, len(j.Columns)*len(j.Layout.Order)) }
 
 // predictorsByFold returns room for a linear predictor in each fold. Folds that read only their own rows share it.
 func (j *Job) predictorsByFold() [][]float64 {
-	etas := slices.Repeat([][]float64{make([]float64, len(j.Layout.Order))}, j.Folds)
+	etas := slices.Repeat([][]float64{j.newPredictor()}, j.Folds)
 	for k := 1; k < len(etas) && j.scoresEveryRow(); k++ {
 		etas[k] = slices.Clone(etas[0])
 	}
 	return etas
 }
 
-func (f *blendFold) keep(eta, out []float64) {
-	for _, rows := range f.read {
-		for _, at := range rows {
-			out[at] = eta[at]
-		}
-	}
+// keep copies the rows of a linear predictor that a fold's score reads.
+func (j *Job) keep(f *blendFold, eta, out []float64) {
+	j.eachEntry(f.read, func(at int) { out[at] = eta[at] })
 }
 
 // prepareFolds sets the folds' scores, and the dense half's predictors.
@@ -66,7 +65,7 @@ func (b *Blend) prepareFolds(ctx context.Context) error {
 		if b.scoresEveryRow() {
 			f.read = every
 		}
-		f.keep(b.dense.Without(slices.Concat(held...)), f.dense)
+		b.keep(&f, b.dense.Without(slices.Concat(held...)), f.dense)
 		f.loss = f.judge
 		if own := b.Family.Scores[0]; own != b.Options.Score {
 			f.loss = b.Response.Judge(own, held, training, outcome.Free{})
@@ -130,11 +129,7 @@ func (b *Blend) scores(weight float64, by func(*blendFold) score.Func, groups ..
 	}
 	parallel.For(b.Options.Threads, len(b.folds), func(_, fold int) {
 		f := &b.folds[fold]
-		for _, rows := range f.read {
-			for _, at := range rows {
-				f.mixed[at] = weight*f.dense[at] + (1-weight)*f.sparse[at]
-			}
-		}
+		b.eachEntry(f.read, func(at int) { f.mixed[at] = weight*f.dense[at] + (1-weight)*f.sparse[at] })
 		for k, g := range groups {
 			scores[k][fold] = by(f)(g, f.mixed)
 		}
@@ -148,4 +143,9 @@ func (b *Blend) errors(weight float64, groups ...int) (errors []*model.Estimate)
 		errors = append(errors, engine.Estimate(scores))
 	}
 	return errors
+}
+
+// groupErrors returns the blend's cross-validated score in each of the model's groups.
+func (b *Blend) groupErrors() []*model.Estimate {
+	return b.Errors(slices.Concat(b.scores(b.weight, func(f *blendFold) score.Func { return f.judge }, b.Present...)...))
 }

@@ -18,6 +18,12 @@ func (j *Job) denseProblem() (p *dense.Problem, features []int, err error) {
 	weights := slices.Clone(r.Weights)
 	floats.Scale(1/floats.Sum(weights), weights)
 	p = &dense.Problem{Starts: j.Layout.Starts, Weights: weights, Loss: r.Loss(weights), Intercept: !o.NoIntercept, Threads: o.Threads}
+	for b := 1; b < len(j.Blocks) && !j.IsArrow(); b++ {
+		p.Blocks = append(p.Blocks, dense.Block{Groups: j.Blocks[b].Groups, Parent: j.Blocks[b].Parent, Grouping: j.Blocks[b].Grouping})
+	}
+	if len(j.Columns) > 1 {
+		p.Classes = len(j.Columns)
+	}
 	if j.Family.Overdispersed {
 		p.Counts = r.Y
 	}
@@ -77,7 +83,12 @@ func (j *Job) denseHalf(ctx context.Context) (*dense.Fit, []int, error) {
 	case spec.None:
 		p.Levels = dense.NoLevels
 	}
-	p.NoDeviations = math.IsInf(j.Taus(true)[0], 1)
+	least := j.Taus(true)[0]
+	for k := range max(1, len(j.Groupings)) {
+		if math.IsInf(least, 1) || j.Groupings != nil && math.IsInf(float64(j.TausAt(least)[k]), 1) {
+			p.Pooled = append(p.Pooled, k)
+		}
+	}
 	fit, err := dense.Solve(ctx, p)
 	return fit, features, err
 }

@@ -39,11 +39,20 @@ func (j *Job) setMeanPredictor(fold int, results []engine.Result, wanted rowsByG
 		j.predictFromCoefficients(j.reduced.Outside(fold), results, wanted, eta)
 		return
 	}
-	for _, rows := range wanted {
-		for _, at := range rows {
-			eta[at] = 0
-			for k := range results {
-				eta[at] += results[k].Eta[at] / float64(len(results))
+	j.eachEntry(wanted, func(at int) {
+		eta[at] = 0
+		for k := range results {
+			eta[at] += results[k].Eta[at] / float64(len(results))
+		}
+	})
+}
+
+// eachEntry visits the places of some rows in a linear predictor, in every class.
+func (j *Job) eachEntry(rows rowsByGroup, visit func(at int)) {
+	for k := range j.Columns {
+		for _, own := range rows {
+			for _, at := range own {
+				visit(k*len(j.Layout.Order) + at)
 			}
 		}
 	}

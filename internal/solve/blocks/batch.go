@@ -87,14 +87,23 @@ func (s *solver) setPoints(steps []step) {
 
 // solvePoint goes on from the current point until the gap should be within the goal, and keeps the result in p.
 func (s *solver) solvePoint(ctx context.Context, p *point, goal float64) (err error) {
+	within := func(goal float64) func() bool {
+		return func() bool { return s.estimate() <= goal || s.violation <= s.noise }
+	}
 	var steps int
 	if left := s.settings.MaxIterations - p.iterations; p.lambda == 0 {
 		steps, err = s.exhaust(ctx, left, s.nullGradient)
 	} else {
-		steps, err = s.minimise(ctx, left, func() bool { return s.estimate() <= goal || s.violation <= s.noise })
+		steps, err = s.minimise(ctx, left, within(goal))
+	}
+	p.iterations += steps
+	if s.lone && p.index >= 0 && p.lambda > 0 && err == nil {
+		// A lone lambda is a model, and worth a few steps for the digits of its coefficients.
+		const finer, most = 1e-4, 20
+		steps, err = s.minimise(ctx, min(most, s.settings.MaxIterations-p.iterations), within(finer*goal))
+		p.iterations += steps
 	}
 	s.settleTies()
-	p.iterations += steps
 	p.coef = append(p.coef[:0], s.coef...)
 	return err
 }

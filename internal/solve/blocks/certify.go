@@ -43,7 +43,8 @@ func (s *solver) certify(p *point) {
 		bound += dual.Dual(g, s.at.resid[s.parts[g]:hi], scale)
 	}
 	if !math.IsInf(bound, -1) && !math.IsNaN(bound) {
-		p.gap = max(0, p.objective-max(bound, s.traits.Saturated)) / s.scale
+		rounding := float64(2*s.columns) * s.noise * s.radius() // what the intercepts' slopes keep, however small the objective
+		p.gap = max(0, p.objective-max(bound, s.traits.Saturated)-rounding) / s.scale
 	}
 }
 

@@ -125,7 +125,7 @@ func (d *descent) radius() float64 {
 
 func (d *descent) precondition(vector []float64) {
 	d.norm.soften(&d.face, vector)
-	d.first.solve(d.workingSet, vector)
+	d.Solve(&d.first.Factors, vector, &d.first.Scratch)
 	d.norm.soften(&d.face, vector)
 }
 

@@ -34,6 +34,7 @@ type solver struct {
 	settings solve.Settings
 	screen   *screen
 	spare    *workingSet
+	lone     bool // whether one lambda was asked for
 	nullFit
 	// lambda is that of the current point, and before that of the set's earlier one, or 0 if there is none.
 	lambda, before float64
@@ -83,6 +84,7 @@ func Path(ctx context.Context, p *Problem, lambdas []float64, settings solve.Set
 		return err
 	}
 	first := 0
+	s.lone = len(lambdas) == 1
 	for ; first < len(lambdas) && lambdas[first] >= s.nullFrom*(1-lambdaRounding); first++ {
 		null := s.points[0]
 		null.lambda, null.index = lambdas[first], first

@@ -1,6 +1,10 @@
 package blocks
 
-import "slices"
+import (
+	"slices"
+
+	"example.com/riata/internal/design/hierarchy"
+)
 
 // A workingSet holds the variables that may move, in order of feature and then of block. Its vectors have an
 // entry for each variable and column: variable v's are at v*columns and after.
@@ -20,11 +24,10 @@ type workingSet struct {
 	// bound and ridge are the penalty at the current lambda: bound*|b| + ridge*b*b/2.
 	bound, ridge []float64
 
-	// Each variable belongs to one family, or to family 0, which stands for none. Variable v is the parent of
-	// families[firstFamily[v]:firstFamily[v+1]]. related lists, ascending, the parents and members of the close families.
-	familyOf, firstFamily, related []int32
-	families                       []siblings
-	latest                         []int32 // scratch space, by block
+	// The forest's nodes are the variables. It relates the close families alone.
+	hierarchy.Forest
+	families []siblings
+	latest   []int32 // scratch space, by block
 }
 
 // siblings are the variables of one feature and one branch that have the same nearest ancestor in the set. They are
@@ -99,43 +102,44 @@ func (s *workingSet) describe(v int) {
 // relate finds the families.
 func (s *workingSet) relate() {
 	count := len(s.variables)
+	s.Width = s.columns
 	s.latest = zeros(s.latest, len(s.blocks)) // each block's last variable so far, plus 1
-	s.familyOf, s.firstFamily = zeros(s.familyOf, count), zeros(s.firstFamily, count+1)
+	s.FamilyOf, s.FirstFamily = zeros(s.FamilyOf, count), zeros(s.FirstFamily, count+1)
 	first := int32(0) // of the feature's variables
 	for v, at := range s.variables {
 		if at.feature != s.variables[first].feature {
 			first = int32(v)
 		}
 		s.latest[at.block] = int32(v) + 1
-		for b := int(at.block); b > 0 && s.familyOf[v] == 0; {
+		for b := int(at.block); b > 0 && s.FamilyOf[v] == 0; {
 			b = s.Blocks[b].Parent
 			if parent := s.latest[b]; parent > first {
-				s.familyOf[v] = parent // until the families are numbered
-				s.firstFamily[parent] = max(s.firstFamily[parent], s.rank(v, parent-1)+1)
+				s.FamilyOf[v] = parent // until the families are numbered
+				s.FirstFamily[parent] = max(s.FirstFamily[parent], s.rank(v, parent-1)+1)
 			}
 		}
 	}
-	s.firstFamily[0] = 1
+	s.FirstFamily[0] = 1
 	for v := range count {
-		s.firstFamily[v+1] += s.firstFamily[v]
+		s.FirstFamily[v+1] += s.FirstFamily[v]
 	}
-	s.families = zeros(s.families, int(s.firstFamily[count]))
-	for v, parent := range s.familyOf {
+	s.families = zeros(s.families, int(s.FirstFamily[count]))
+	for v, parent := range s.FamilyOf {
 		if parent > 0 {
-			s.familyOf[v] = s.firstFamily[parent-1] + s.rank(v, parent-1)
-			f := &s.families[s.familyOf[v]]
+			s.FamilyOf[v] = s.FirstFamily[parent-1] + s.rank(v, parent-1)
+			f := &s.families[s.FamilyOf[v]]
 			f.parent = parent - 1
 			f.cells += s.cells(v)
 			f.close = float64(f.cells) >= closeShare*float64(s.cells(int(f.parent)))
 		}
 	}
-	s.related = s.related[:0]
-	for v, family := range s.familyOf {
+	s.Related = s.Related[:0]
+	for v, family := range s.FamilyOf {
 		if !s.families[family].close {
-			s.familyOf[v] = 0
+			s.FamilyOf[v] = 0
 		}
-		if s.familyOf[v] > 0 || slices.ContainsFunc(s.families[s.firstFamily[v]:s.firstFamily[v+1]], func(f siblings) bool { return f.close }) {
-			s.related = append(s.related, int32(v))
+		if s.FamilyOf[v] > 0 || slices.ContainsFunc(s.families[s.FirstFamily[v]:s.FirstFamily[v+1]], func(f siblings) bool { return f.close }) {
+			s.Related = append(s.Related, int32(v))
 		}
 	}
 }

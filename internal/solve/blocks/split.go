@@ -17,14 +17,14 @@ func (s *workingSet) resplit(ties bool) (moved bool) {
 		moved = s.shiftColumns(v, ties) || moved
 	}
 	members := map[int32][]int{} // of the families that cover their parents
-	for _, at := range slices.Backward(s.related) {
+	for _, at := range slices.Backward(s.Related) {
 		v := int(at)
-		for f := s.firstFamily[v]; f < s.firstFamily[v+1]; f++ {
+		for f := s.FirstFamily[v]; f < s.FirstFamily[v+1]; f++ {
 			if s.covers(f) {
 				moved = s.shiftFamily(v, members[f], ties) || moved
 			}
 		}
-		if f := s.familyOf[v]; s.covers(f) {
+		if f := s.FamilyOf[v]; s.covers(f) {
 			members[f] = append(members[f], v)
 		}
 	}
