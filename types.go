@@ -777,8 +777,10 @@ type Trend = model.Trend
 //		// The sparse half is the mean of the models at these taus, each at its own lambda.
 //		Taus    []Float
 //		Lambdas []float64
-//		// Variances are the dense half's.
-//		Variances Variances
+//		// Variances are the dense half's, which its classes share. With several groupings the groups' are sums over them,
+//		// and ByGrouping holds those of each of the model's Groupings.
+//		Variances  Variances
+//		ByGrouping []Variances
 //	}
 type Blend = model.Blend
 
