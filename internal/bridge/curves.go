@@ -36,6 +36,7 @@ func curve(_ context.Context, r *struct {
 type trend struct {
 	Block, Feature int
 	Size           float64
+	Thin           bool
 }
 
 func trends(_ context.Context, s *source) ([]trend, error) {
@@ -43,7 +44,8 @@ func trends(_ context.Context, s *source) ([]trend, error) {
 	if err != nil {
 		return nil, err
 	}
-	all, width := []trend{}, m.Encoding.Width()
+	all, features, evidence := []trend{}, m.Encoding.Features(), m.Evidence.ByTerm()
+	groups := append([]string{""}, m.GroupNames()...)
 	for k, part := range m.ByClass() {
 		blocks := []riata.Effects{part.Common}
 		for g := range m.Groups {
@@ -55,7 +57,13 @@ func trends(_ context.Context, s *source) ([]trend, error) {
 		}
 		for block, effects := range blocks {
 			for _, t := range part.Trends(effects) {
-				all = append(all, trend{block, k*width + t.Feature, t.Size})
+				term := riata.Term{Group: groups[block], Feature: features[t.Feature]}
+				if m.Classes != nil {
+					term.Class = m.Labels[k]
+				}
+				// One with no evidence of its own is inherited, and ranks through its parent's.
+				thin := m.Evidence != nil && (evidence[term] == nil || evidence[term].Thin)
+				all = append(all, trend{block, k*len(features) + t.Feature, t.Size, thin})
 			}
 		}
 	}

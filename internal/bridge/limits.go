@@ -68,3 +68,25 @@ func (given *options) addLimits(o *riata.Options, columns []string, e riata.Enco
 	o.Limits = append(o.Limits, limits...)
 	return nil
 }
+
+// exclude leaves out the excluded columns, whatever other factors say of them.
+func (given *options) exclude(o *riata.Options, columns []string, first int, e riata.Encoding) error {
+	excluded := given.Exclude
+	for _, k := range given.ExcludeAt {
+		if k < first || k >= first+len(columns) {
+			return &riata.InputError{Problem: fmt.Sprintf("there is no column %d among the %d, which count from %d", k, len(columns), first), Setting: "exclude"}
+		}
+		excluded = append(excluded, columns[k-first])
+	}
+	if len(excluded) == 0 {
+		return nil
+	}
+	find := e.Finder()
+	for _, pattern := range excluded {
+		if _, err := find(pattern, "exclude"); err != nil {
+			return err
+		}
+		o.Factors = append(o.Factors, riata.Factor{Match: pattern, Factor: riata.Inf})
+	}
+	return nil
+}

@@ -35,7 +35,7 @@ func (given *options) marks() riata.Marks {
 	return riata.Marks{Missing: given.Missing, Literal: given.Literal}
 }
 
-func (given *options) resolve(columns []string, first int) (riata.Options, error) {
+func (given *options) resolve(columns []string) (riata.Options, error) {
 	o := given.Options
 	fault := func(setting, format string, args ...any) (riata.Options, error) {
 		return o, &riata.InputError{Problem: fmt.Sprintf(format, args...), Setting: setting}
@@ -65,16 +65,6 @@ func (given *options) resolve(columns []string, first int) (riata.Options, error
 		if factor != 1 {
 			o.Factors = append(o.Factors, riata.Factor{Match: columns[k], Factor: factor})
 		}
-	}
-	excluded := given.Exclude
-	for _, k := range given.ExcludeAt {
-		if k < first || k >= first+len(columns) {
-			return fault("exclude", "there is no column %d among the %d, which count from %d", k, len(columns), first)
-		}
-		excluded = append(excluded, columns[k-first])
-	}
-	for _, pattern := range excluded {
-		o.Factors = append(o.Factors, riata.Factor{Match: pattern, Factor: riata.Inf})
 	}
 	return o, nil
 }

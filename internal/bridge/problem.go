@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -33,7 +34,7 @@ func (p *problem) prepare() (*riata.Data, riata.Options, error) {
 	if err != nil {
 		return nil, riata.Options{}, err
 	}
-	o, err := p.Options.resolve(t.names[:p.X.Width], p.X.First)
+	o, err := p.Options.resolve(t.names[:p.X.Width])
 	if err != nil {
 		return nil, o, err
 	}
@@ -56,7 +57,8 @@ func (p *problem) prepare() (*riata.Data, riata.Options, error) {
 	if p.Single && len(d.Outcomes) > 1 {
 		return nil, o, &riata.InputError{Problem: fmt.Sprintf("y names %d columns", len(d.Outcomes)), Hint: "use fit_each"}
 	}
-	if err := p.Options.addLimits(&o, t.names[:p.X.Width], d.Encoding); err != nil {
+	columns := t.names[:p.X.Width]
+	if err := cmp.Or(p.Options.addLimits(&o, columns, d.Encoding), p.Options.exclude(&o, columns, p.X.First, d.Encoding)); err != nil {
 		return nil, o, err
 	}
 	if p.Options.RadiusGroups != nil {

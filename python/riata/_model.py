@@ -314,13 +314,18 @@ class Model(Result, Effects):
         return _plots.cross_validation(table(self._cv["points"]), self._cv["score"], self.lambda_, ax)
 
     def plot_effects(self, top: int = 20, ax: Axes | None = None) -> Axes:
-        """Draw the largest effects: the common one, and the total in each group that deviates."""
+        """Draw the largest effects: the common one, and the total in each group that deviates.
+
+        An effect that rests on too few rows earns its feature no place.
+        """
         trends = call("trends", state=self._state)
         classes = [f"{label}: " for label in self._classes] or [""]
         features = [label + feature for label in classes for feature in self.features]
         shape = (1 + len(self.groups), len(features))
         sizes = scipy.sparse.csr_matrix((trends["size"], (trends["block"], trends["feature"])), shape=shape)
-        return _plots.effects(sizes, features, top, ax)
+        ranks = np.zeros(len(features))
+        np.maximum.at(ranks, trends["feature"], np.abs(trends["size"]) * ~trends["thin"])
+        return _plots.effects(sizes, ranks, features, top, ax)
 
     def plot_curve(self, feature: str, ax: Axes | None = None) -> Axes:
         """Draw a feature's common curve, and that of each group that deviates."""

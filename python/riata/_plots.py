@@ -75,9 +75,8 @@ def path(lambdas: Floats, coefs: Any, names: Record, top: int, ax: Axes | None) 
     return ax
 
 
-def effects(blocks: Any, features: list[str], top: int, ax: Axes | None) -> Axes:
+def effects(blocks: Any, sizes: Floats, features: list[str], top: int, ax: Axes | None) -> Axes:
     ax = axes(ax)
-    sizes = np.ravel(abs(blocks).max(axis=0).toarray())
     shown = np.argsort(-sizes)[: min(top, np.count_nonzero(sizes))]
     scaled = blocks[:, shown].toarray()
     group, row = np.nonzero(scaled[1:])

@@ -66,6 +66,8 @@ def test_an_effect_on_one_carrier_never_leads(frame):
     assert model.tidy().sort_values("per_sd").feature.iloc[-1] == "rare"
     assert model.summary().table.feature.iloc[-1] == "rare *"
     assert "rare" not in str(model.summary(top=1).table)
+    for ax in (model.plot_effects(), model.plot_forest()):
+        assert "rare" not in ax.get_yticklabels()[0].get_text()
 
 
 def test_the_heat_map_shows_deviations_or_many_outcomes(frame):

@@ -78,6 +78,8 @@ glance.riata_model <- function(x, s = NULL, ...) {
 }
 # nolint end
 
+tidy_table <- function(x, ...) as_tidy(as.data.frame(x))
+
 renamed <- function(table, old_by_new) {
   at <- match(names(table), old_by_new, 0)
   names(table)[at > 0] <- names(old_by_new)[at]

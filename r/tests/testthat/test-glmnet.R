@@ -8,6 +8,7 @@ test_that("exclude is glmnet's", {
     ours <- riata(a$x, a$y, lambda = 0.05, exclude = exclude, tol = 1e-12)
     expect_equal(as.matrix(coef(ours)), as.matrix(coef(theirs)), tolerance = 1e-5)
   }
+  expect_error(riata(a$x, a$y, exclude = "V9"), "V9.*exclude =")
   expect_error(riata(a$x, a$y, exclude = 9), "no column 9 among the 8.*exclude =")
 })
 
