@@ -63,8 +63,13 @@ func (a Axis) Clamp(v float64) (float64, bool) {
 // Ticks returns the most round values that keep their labels apart, where a position is so many pixels long.
 func (a Axis) Ticks(pixels float64) []Tick {
 	const most, gap = 8, 10
+	var finer []Tick
 	for parts := most; ; parts-- {
 		ticks, crowded := a.ticks(float64(parts)), false
+		if len(ticks) < 2 && len(finer) >= 2 { // one tick is no scale
+			return []Tick{finer[0], finer[len(finer)-1]}
+		}
+		finer = ticks
 		for k := 1; k < len(ticks); k++ {
 			needed := (textWidth(ticks[k-1].Label)+textWidth(ticks[k].Label))/2 + gap
 			crowded = crowded || pixels*math.Abs(ticks[k].At-ticks[k-1].At) < needed

@@ -44,6 +44,7 @@ func TestTicksAreRoundAndApart(t *testing.T) {
 	}{
 		{[]float64{-0.1, 0.75}, false, 500, []string{"0", "0.2", "0.4", "0.6"}},
 		{[]float64{-0.1, 0.75}, false, 80, []string{"0", "0.5"}},
+		{[]float64{0.612, 0.688}, false, 140, []string{"0.62", "0.68"}},
 		{[]float64{0.004, 20}, true, 500, []string{"0.01", "0.1", "1", "10"}},
 		{[]float64{0.4, 6}, true, 500, []string{"0.5", "1", "2", "5"}},
 		{[]float64{2, 6}, true, 500, []string{"2", "3", "4", "5", "6"}},

@@ -90,7 +90,7 @@ func (s *subject) commonEffects() *listing {
 		nameColumn("Feature"), nameColumn("Class"), {Title: "Reference", hidden: true}, {Title: name + " per unit"}, intervalColumn("Corrected, per unit"),
 		{Title: name + " per SD"}, intervalColumn("Corrected, per SD"), {Title: "Coefficient", hidden: true}, {Title: "SD", hidden: true},
 	}, supportColumns)
-	l.plot = &chart.Forest{XLabel: cmp.Or(when(intervals, "Corrected, "), name+" ") + s.unit(), Log: ratios}
+	l.plot = &chart.Forest{XLabel: capital(when(intervals, "corrected ")+s.effectName()) + " " + s.unit(), Log: ratios}
 	l.plot.Rule, _, _, _ = s.natural(0, 0, 0)
 	l.row = func(k int) row {
 		e := s.common[k]

@@ -74,6 +74,17 @@ func TestATinyGroupDoesNotStandOut(t *testing.T) {
 	}
 }
 
+func TestACurveStopsBeforeItsLastRowsPlunge(t *testing.T) {
+	b := &riata.Baseline{}
+	for atRisk, hazard := 100.0, 0.0; atRisk > 0; atRisk-- {
+		hazard += 1 / atRisk
+		b.Times, b.Hazard = append(b.Times, 101-atRisk), append(b.Hazard, hazard)
+	}
+	if line := typicalSurvival(b); math.Abs(line.X[len(line.X)-1]-90.5) > 1 {
+		t.Errorf("the curve ends at %v, where about 10 should remain", line.X[len(line.X)-1])
+	}
+}
+
 func TestSurvivalCurvesAreTheModels(t *testing.T) {
 	m := patientModel(t)
 	for _, group := range m.Groups {

@@ -11,6 +11,9 @@ import (
 	"example.com/riata/internal/display"
 )
 
+// fewestAtRisk is the number of rows under which one event makes a curve plunge, and it is no longer drawn.
+const fewestAtRisk = 10
+
 func (s *subject) survivalAxes() chart.Chart {
 	return chart.Chart{XLabel: "time (" + s.label(s.Outcome) + ")", YLabel: "share without the event", YRange: []float64{0, 1}}
 }
@@ -40,17 +43,23 @@ func (s *subject) survivalFigures() (figures []figure) {
 		c := s.survivalAxes()
 		for k, curve := range curves {
 			name, color := riskStyle(k, len(curves))
+			steps := len(curve.Times)
+			for steps > 0 && curve.AtRisk[steps-1] < min(fewestAtRisk, curve.Rows/fewestAtRisk) {
+				steps--
+			}
 			c.Series = append(c.Series, chart.Series{Name: fmt.Sprintf("%s (%s)", name, display.Counted(curve.Rows, "row")), Color: color, Steps: true,
-				X: slices.Concat([]float64{0}, curve.Times), Y: slices.Concat([]float64{1}, curve.Survival)})
+				X: slices.Concat([]float64{0}, curve.Times[:steps]), Y: slices.Concat([]float64{1}, curve.Survival[:steps])})
 		}
 		figures = append(figures, newFigure("Observed survival by predicted risk", c, "Kaplan-Meier curves of the rows, in thirds by the risk that was predicted "+
-			"while they were held out. At an event, "+s.condition()+"."+s.otherCauses()))
+			"while they were held out. Each stops where few remain. At an event, "+s.condition()+"."+s.otherCauses()))
 	}
 	groups := slices.DeleteFunc(slices.Clone(s.Baselines()), func(g riata.Stratum) bool { return g.Baseline == nil })
 	if len(groups) == 0 {
 		return figures
 	}
-	slices.SortStableFunc(groups, func(a, b riata.Stratum) int { return cmp.Compare(b.Events, a.Events) })
+	if len(groups) > namedLines {
+		slices.SortStableFunc(groups, func(a, b riata.Stratum) int { return cmp.Compare(b.Events, a.Events) })
+	}
 	c := s.survivalAxes()
 	for _, g := range groups[:min(len(groups), drawnGroups)] {
 		line := typicalSurvival(g.Baseline)
@@ -73,8 +82,13 @@ func (s *subject) otherCauses() string {
 func typicalSurvival(b *riata.Baseline) chart.Series {
 	const leastStep = 0.004 // about a pixel
 	line := chart.Series{Steps: true, X: []float64{0}, Y: []float64{1}}
-	for k, time := range b.Times {
-		if survival := math.Exp(-b.Hazard[k]); line.Y[len(line.Y)-1]-survival >= leastStep || k == len(b.Times)-1 {
+	// A step is about one over the number at risk. Tied times make large steps too, so only the last tenth may go.
+	steps := len(b.Times)
+	for steps > len(b.Times)-len(b.Times)/10 && b.Hazard[steps-1]-b.Hazard[steps-2] > 1./fewestAtRisk {
+		steps--
+	}
+	for k, time := range b.Times[:steps] {
+		if survival := math.Exp(-b.Hazard[k]); line.Y[len(line.Y)-1]-survival >= leastStep || k == steps-1 {
 			line.X, line.Y = append(line.X, time), append(line.Y, survival)
 		}
 	}
