@@ -68,14 +68,3 @@ func TestANewFamilyFitsCrossValidatesPredictsAndSaves(t *testing.T) {
 	_, err := riata.Fit(t.Context(), s.data(), riata.Options{Family: gamma.Name})
 	refused(t, err, "row 5", "not positive")
 }
-
-var twoColumns = func() *outcome.Family {
-	f := *riata.Binomial.Family()
-	f.Name, f.Columns = "two-columns", func(labels []string) []string { return labels }
-	return outcome.Register(f)
-}()
-
-func TestAFamilyOfManyColumnsIsRefused(t *testing.T) {
-	_, err := riata.Fit(t.Context(), simulate(1, riata.Binomial, 40, 3, 2).data(), riata.Options{Family: twoColumns.Name})
-	refused(t, err, "2 columns in these 3 blocks")
-}

@@ -38,7 +38,7 @@ func (f *Fitter) describe(cells []string) (err error) {
 		has = "several groupings"
 	}
 	if f.Options.Blend && !f.HasDenseFit() {
-		return &data.InputError{Problem: "a fit with " + has + " does not support a blend", Setting: "blend"}
+		return &data.InputError{Problem: "a fit with limits does not support a blend", Setting: "blend"}
 	}
 	return spec.CheckLasso(f.Options, has)
 }

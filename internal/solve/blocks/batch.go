@@ -40,6 +40,7 @@ func (s *solver) solveBatch(ctx context.Context, steps []step, next float64) err
 	s.known, s.knownLambda = append(s.known[:0], s.at.resid...), s.lambda
 	s.setPoints(steps)
 	for _, p := range s.points {
+		s.precise = s.precise || p.lambda == 0
 		s.setLambda(p.lambda)
 		s.extrapolate(p.lambda)
 		s.reweigh(false)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -291,32 +292,48 @@ func TestRandomProblemsMeetTheOptimalityConditions(t *testing.T) {
 	}
 }
 
-func BenchmarkPath(b *testing.B) {
-	for _, c := range []struct {
-		name string
-		sample
-	}{
-		{"nested", sample{outer: 10, inner: 10, rows: 100, features: 500, correlation: 0.3}},
-		{"crossed", sample{outer: 20, inner: 5, rows: 100, features: 500, correlation: 0.3, crossed: true}},
-		{"multinomial", sample{outer: 10, inner: 1, rows: 1000, features: 300, correlation: 0.3, loss: "multinomial", classes: 5}},
-		{"together", sample{outer: 10, inner: 1, rows: 300, features: 100, correlation: 0.3, loss: "multinomial", classes: 5}},
-		{"small-cells", sample{outer: 30, inner: 20, rows: 8, features: 20, correlation: 0.7, uneven: true, level: &Level{Ridge: 1e-3}}},
-		{"collinear", sample{outer: 5, inner: 4, rows: 50, features: 60, correlation: 0.98, uneven: true, level: &Level{Ridge: 1e-3}}},
-	} {
-		b.Run(c.name, func(b *testing.B) {
-			p := c.draw(rand.New(rand.NewPCG(1, 2)))
-			p.Together = c.name == "together"
-			lambdas, steps := lambdasOf(b, p, 100, 0.01), 0
-			for b.Loop() {
-				err := Path(b.Context(), p, lambdas, solve.Settings{Threads: 1}, func(_ int, s *solve.Solution, _ []float64) error {
-					steps += s.Iterations
-					return nil
-				})
-				if err != nil {
-					b.Fatal(err)
-				}
+func TestAnyStartReachesTheSameObjective(t *testing.T) {
+	for seed := range uint64(60) {
+		p, name := randomProblem(seed)
+		lambdas := lambdasOf(t, p, 4, 0.03)
+		path, _ := solveAll(t, p, lambdas, solve.Settings{})
+		for _, start := range []*solve.Solution{nil, path[1], path[3]} {
+			lone, _ := solveAll(t, p, lambdas[2:3], solve.Settings{Start: start})
+			if !lone[0].Converged || math.Abs(lone[0].Objective-path[2].Objective) > 1e-5 {
+				t.Errorf("%s: objective %v with a gap of %v, but %v on the path", name, lone[0].Objective, lone[0].Gap, path[2].Objective)
 			}
-			b.ReportMetric(float64(steps)/float64(b.N), "steps/op")
-		})
+		}
+	}
+}
+
+func TestARelaxedFitKeepsItsZerosDownToNoPenalty(t *testing.T) {
+	for _, classes := range []int{0, 3} {
+		s := sample{outer: 3, inner: 2, rows: 60, features: 8, correlation: 0.8, level: &Level{Ridge: 0.01}, classes: classes}
+		if classes > 0 {
+			s.loss = "multinomial"
+		}
+		p := s.draw(rand.New(rand.NewPCG(1, 1)))
+		path, _ := solveAll(t, p, lambdasOf(t, p, 2, 0.1), solve.Settings{})
+		p.Within = path[1]
+		relaxed, _ := solveAll(t, p, []float64{path[1].Lambda / 2, 0}, solve.Settings{Start: path[1]})
+		if _, _, worst := audit(p, relaxed[1]); worst > 1e-10 || !(relaxed[1].Loss < relaxed[0].Loss && relaxed[0].Loss < path[1].Loss) {
+			t.Errorf("%d classes: off by %g, with the losses %v, %v and %v", classes, worst, path[1].Loss, relaxed[0].Loss, relaxed[1].Loss)
+		}
+	}
+}
+
+func TestThreadsChangeNoBit(t *testing.T) {
+	for _, s := range []sample{
+		{outer: 4, inner: 3, rows: 100, features: 150, level: &Level{Ridge: 0.01}},
+		{outer: 2, inner: 2, rows: 300, features: 120, crossed: true, loss: "multinomial", classes: 3},
+		{outer: 4, inner: 3, rows: 100, features: 300, density: 0.05, loss: "binomial", level: &Level{Ridge: 0.01}},
+	} {
+		p := s.draw(rand.New(rand.NewPCG(1, 1)))
+		lambdas := lambdasOf(t, p, 10, 0.1)
+		one, _ := solveAll(t, p, lambdas, solve.Settings{Threads: 1})
+		three, _ := solveAll(t, p, lambdas, solve.Settings{Threads: 3})
+		if !reflect.DeepEqual(one, three) {
+			t.Errorf("%+v: the paths differ", s)
+		}
 	}
 }

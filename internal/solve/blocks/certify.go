@@ -66,6 +66,8 @@ func (s *solver) fitNull(ctx context.Context) error {
 		// The goal is near the rounding error of the residual, so it is set again if that has shrunk a lot.
 		shrinkage, mostTries = 100, 3
 	)
+	s.precise = true
+	defer func() { s.precise = false }()
 	s.adopt(s.unpenalised())
 	s.setPoints([]step{{}})
 	null := s.points[0]

@@ -167,9 +167,7 @@ func (s *solver) settleTies() {
 // separable outcome has no minimum, and ends once the slopes are small and have stopped shrinking.
 func (s *solver) exhaust(ctx context.Context, most int, size float64) (int, error) {
 	const accuracy, patience, ample = 1e-13, 60, 0.01
-	least, waited, precise := math.Inf(1), 0, s.precise
-	s.precise = true
-	defer func() { s.precise = precise }()
+	least, waited := math.Inf(1), 0
 	return s.minimise(ctx, most, func() bool {
 		waited++
 		if s.violation < least/2 {
