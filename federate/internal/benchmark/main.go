@@ -39,7 +39,7 @@ func must[T any](value T, err error) T {
 }
 
 func main() {
-	ids := flag.Int("ids", 200_000, "ids at each site, for matching; 0 skips it")
+	ids := flag.Int("ids", 1_000_000, "ids at each site, for the largest hidden join; 0 skips matching")
 	fits := flag.Bool("fits", true, "measure the fits")
 	slow := flag.Bool("delay", true, "also fit through the delaying proxy")
 	flag.Parse()
@@ -119,11 +119,23 @@ func (s scratch) plain(config harness.Config) (t federate.Traffic) {
 	return t
 }
 
-func (s scratch) match(ids int) {
-	config := harness.Config{Tables: interleave(simulate(1, ids, sites)), Study: study.Study{
-		Protocol: study.Open, Roles: riata.Roles{ID: "id", Outcomes: []string{"y"}, Group: "group"},
-	}}
-	report := s.serve(config, federate.Lead.Check)
-	fmt.Println("\n| study check, 3 sites | ids matched | MB | loopback |\n|---|--:|--:|--:|")
-	fmt.Printf("| %d ids at each | %d | %.0f | %.1f s |\n", ids, report.Rows, float64(report.Setup.Bytes)/1e6, report.Setup.Elapsed.Seconds())
+// match checks studies of two sites, each with a feature, that have nine in ten of their ids in common.
+func (s scratch) match(most int) {
+	fmt.Println("\n| study check, 2 sites | ids at each | matched | rounds | MB | loopback |\n|---|--:|--:|--:|--:|--:|")
+	for _, c := range []struct {
+		matching study.Matching
+		ids      int
+	}{{study.Hidden, most / 4}, {study.Hidden, most / 2}, {study.Hidden, most}, {study.Revealed, most / 4}} {
+		rows := make([]int, c.ids+c.ids/10)
+		for i := range rows {
+			rows[i] = i
+		}
+		all := simulate(1, len(rows), 2)
+		config := harness.Config{
+			Tables: []*riata.Table{jobtest.Rows(jobtest.Columns(all, "id", "y", "x0"), rows[:c.ids]), jobtest.Rows(jobtest.Columns(all, "id", "x1"), rows[c.ids/10:]), nil},
+			Study:  study.Study{Matching: c.matching, Roles: riata.Roles{ID: "id", Outcomes: []string{"y"}}, Options: riata.Options{Lambdas: []float64{0.1}}},
+		}
+		report := s.serve(config, federate.Lead.Check)
+		fmt.Printf("| %s | %d | %d | %d | %.0f | %.1f s |\n", c.matching, c.ids, report.Rows, report.Setup.Rounds, float64(report.Setup.Bytes)/1e6, report.Setup.Elapsed.Seconds())
+	}
 }

@@ -18,6 +18,9 @@ type cohort struct {
 	Folds  []int32 `json:"folds,omitempty"`
 	// Subset is set if only some of the people were in the study, and the site does not know which.
 	Subset *subset `json:"subset,omitempty"`
+
+	// name keeps the digest, which is slow to take.
+	name string
 }
 
 // keys is stored as base64, at half the size of a list of numbers.
@@ -46,11 +49,13 @@ func cohortOf(p *job.Party) *cohort {
 }
 
 func (c *cohort) digest() string {
-	all := digest("%x %x %x", c.Keys, c.Groups, c.Folds)
-	if c.Subset == nil {
-		return all
+	if c.name == "" {
+		c.name = digest("%x %x %x", c.Keys, c.Groups, c.Folds)
+		if c.Subset != nil {
+			c.name = digest("%s %v", c.name, *c.Subset)
+		}
 	}
-	return digest("%s %v", all, *c.Subset)
+	return c.name
 }
 
 func (c *cohort) sound() bool {

@@ -136,7 +136,7 @@ func (l *ledger) hasSubsets() bool {
 
 // compareSizes is singlesOut where the site does not know who is in one of the sets. It goes by their sizes.
 func (l *ledger) compareSizes(people *cohort, rows, least int) error {
-	if people.Subset == nil && !l.hasSubsets() {
+	if len(l.Cohorts) == 0 || people.Subset == nil && !l.hasSubsets() {
 		return nil
 	}
 	if l.fitted()[people.digest()] && rows == people.size() {

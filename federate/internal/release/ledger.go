@@ -140,9 +140,8 @@ func (l *ledger) enter(r *record, p *job.Party) *disclosure {
 // about returns, by study, the disclosures that concern any of a cohort's people.
 func (l *ledger) about(people *cohort) map[*record][]*disclosure {
 	found, related := map[*record][]*disclosure{}, map[string]bool{}
-	own := people.digest()
 	for name, other := range l.Cohorts {
-		related[name] = name == own || people.overlaps(other)
+		related[name] = name == people.digest() || people.overlaps(other)
 	}
 	for _, r := range l.Studies {
 		for _, d := range r.Releases {
