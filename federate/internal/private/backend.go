@@ -139,7 +139,8 @@ func (b *backend) findTrends(segments []tune.Segment, grid tune.Grid, trends []e
 	}
 	marks := make([]mpc.Vec, len(segments))
 	b.Each(len(segments), func(k int) {
-		errors, overfits := b.releasable(b.paths[segments[k].Tau]), mpc.Zeros(1)
+		p := b.paths[segments[k].Tau]
+		errors, overfits := b.releasable(p).Slice(0, p.asked), mpc.Zeros(1)
 		falling := b.improving(errors)
 		if grid.Reach < 1 {
 			overfits = b.overfits(errors)
@@ -157,9 +158,12 @@ func (b *backend) findTrends(segments []tune.Segment, grid tune.Grid, trends []e
 	}
 }
 
-func (b *backend) Choose(context.Context, *engine.Fitter) error {
-	b.chosen = b.choose(b.paths)
-	return b.failure()
+func (b *backend) Choose(context.Context, *engine.Fitter) (err error) {
+	for _, p := range b.paths {
+		p.trim()
+	}
+	b.chosen, err = b.chooseAndSolve(b.paths)
+	return err
 }
 
 func (b *backend) Fit(_ context.Context, f *engine.Fitter, c engine.Choice) (*engine.Result, error) {
@@ -172,6 +176,9 @@ func (b *backend) Fit(_ context.Context, f *engine.Fitter, c engine.Choice) (*en
 			return nil, err
 		}
 		b.chosen = choice{path: named.path, lambda: named.lambda}
+		if err := b.complete(&b.chosen); err != nil {
+			return nil, err
+		}
 	}
 	return b.release(f)
 }

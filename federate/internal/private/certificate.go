@@ -33,17 +33,23 @@ func (f *fit) examine(sets [][]*task, course *descent, iterations int) (pending 
 			gradient = f.gradients(tasks)
 		})
 		ranges := f.rangeMargins(tasks, sizes)
-		var failed, worse mpc.Vec
+		var failed, worse, trouble mpc.Vec
 		f.Together(func() { failed = f.failures(sets, gradient, ifNegative, ifPositive, ranges) }, func() {
-			if !f.family().Squared {
+			switch {
+			case !f.family().Squared:
 				worse = f.overshot(tasks, sizes, ranges)
-				worse = mpc.Concat(worse, f.IsNegative(worse.Sums(len(tasks)).Neg(), mpc.Small))
+				trouble = f.IsNegative(worse.Sums(len(tasks)).Neg(), mpc.Small)
+			case iterations >= patience:
+				trouble = f.anyNegative(mpc.Concat(ranges...))
 			}
 		})
-		flags := f.flags(openPass, mpc.Concat(failed, worse.Slice(max(0, worse.Len()-1), worse.Len())))
+		flags := f.flags(openPass, mpc.Concat(failed, trouble))
 		retreat := len(flags) > len(sets) && flags[len(sets)]
+		if retreat && (f.family().Squared || course.retreats == maxRetreats) {
+			return nil, errOutOfRange
+		}
 		if retreat {
-			f.retreat(tasks, worse.Slice(0, len(tasks)), flags[:len(sets)], sets)
+			f.retreat(tasks, worse, flags[:len(sets)], sets)
 		}
 		pending = nil
 		for k, set := range sets {
@@ -55,9 +61,6 @@ func (f *fit) examine(sets [][]*task, course *descent, iterations int) (pending 
 			}
 		}
 		f.advance(len(sets) - len(pending))
-		if iterations >= patience && f.family().Squared && f.breaks(mpc.Concat(ranges...)) || course.retreats > maxRetreats {
-			return nil, errOutOfRange
-		}
 		if !retreat || len(pending) == 0 || f.failure() != nil {
 			for _, t := range tasks {
 				t.accepted, t.acceptedValue = t.x, t.fitted.objective

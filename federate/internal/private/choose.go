@@ -1,6 +1,7 @@
 package private
 
 import (
+	"cmp"
 	"slices"
 
 	"example.com/riata"
@@ -18,6 +19,9 @@ type choice struct {
 	lambda lambdas
 	// cut says that a model which may not be released had a lower error, and costly that it was lower by far.
 	cut, costly bool
+	// task has solved it on all rows.
+	task     *task
+	solution solution
 }
 
 const (
@@ -55,7 +59,7 @@ func (f *fit) releasable(p *path) mpc.Vec {
 	if !p.screened {
 		return p.means
 	}
-	return p.means.Add(f.IsNegative(p.over.PrefixSums(p.over.Len()).Neg(), mpc.Small).Times(mpc.Power(barredBits)))
+	return p.means.Add(f.IsNegative(p.over.Add(mpc.Concat(p.barred, mpc.Zeros(p.over.Len()-p.barred.Len()))).PrefixSums(p.over.Len()).Neg(), mpc.Small).Times(mpc.Power(barredBits)))
 }
 
 // improving marks whether a curve is at its best at its end, and has not yet levelled off there.
@@ -73,6 +77,23 @@ func (f *fit) improving(errors mpc.Vec) mpc.Vec {
 func (f *fit) overfits(errors mpc.Vec) mpc.Vec {
 	const parts = 1000
 	return f.anyNegative(errors.Times(mpc.Int(parts * (1 + tune.Overfitting))).Sub(errors.Row(errors.Len()-1, 1).Times(mpc.Int(parts)).Tile(errors.Len())))
+}
+
+// chooseAndSolve returns the model to release. The search screened it at a looser tolerance, so at the edge of a limit it can
+// turn out to be over. Its path then ends before it.
+func (f *fit) chooseAndSolve(paths []*path) (choice, error) {
+	const attempts = 3
+	for attempt := 1; ; attempt++ {
+		c := f.choose(paths)
+		if err := cmp.Or(f.failure(), f.complete(&c)); err != nil {
+			return c, err
+		}
+		if !c.screened || attempt == attempts || !f.flags(openLimit, f.breakLimits(c.path, []solution{c.solution}, lastResort))[0] {
+			return c, f.failure()
+		}
+		c.barred = c.at
+		f.planned++
+	}
 }
 
 // choose picks among the models that may be released. Where ending the paths at the usual rounding would be costly,

@@ -216,9 +216,6 @@ type meter struct {
 // estimate repeats the forecast once the missing values and the fold column are known.
 func (f *fit) estimate() error {
 	f.planned = 1
-	if f.folds > 0 {
-		f.planned += len(f.taus) * f.pathLength()
-	}
 	return f.cost(f.rowSplit).within(f.limits[f.Self()])
 }
 

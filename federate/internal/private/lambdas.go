@@ -67,13 +67,13 @@ func (f *fit) shareLambdas(stretches []*stretch) error {
 			large[k] = mpc.Concat(large[k], f.ridgeMargins(s.path, s.lambda.ridge))
 		}
 		for _, value := range s.more {
-			s.lambda.bands = append(s.lambda.bands, bandOf(value/slices.Concat(s.values, s.more)[0]))
+			s.lambda.bands = append(s.lambda.bands, bandOf(f.tension(s.tau)*value/slices.Concat(s.values, s.more)[0]))
 		}
 	})
 	var broken mpc.Vec
 	f.Together(func() { broken = f.anyNegative(mpc.Concat(large...), mpc.Concat(low...)) }, func() {
 		f.Each(len(stretches), func(k int) {
-			stretches[k].lambda.stiffness = f.stiffnesses(stretches[k].lambda.lasso, stretches[k].largest)
+			stretches[k].lambda.stiffness = f.stiffnesses(stretches[k].path, stretches[k].lambda.lasso)
 		})
 	})
 	switch flags := f.flags(openLimit, broken); {

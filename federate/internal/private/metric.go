@@ -25,28 +25,42 @@ type metric struct {
 const rootBits, matrixBits = 24, 34
 
 // The iteration is quickest where its stiffness is about the cube root of lambda's share of the largest. A stiffness is
-// 1, 2 or 4, over 2^stiffnessBits, and doubles at each of stiffnessEdges.
-const stiffnessBits = 3
+// 1, 2, 4 or 8, over 2^stiffnessBits, and halves as that share falls below the inverse of each of stiffnessEdges.
+const stiffnessBits, stiffest = 4, 8
 
-var stiffnessEdges = []int{181, 23}
+var stiffnessEdges = []float64{4096, 512, 64}
 
-// bandOf returns the number of edges that a lambda is below, given its share of the first of its path.
+// tension multiplies a lambda's share. The fewer the deviations, the more the iteration must do to hold the groups together.
+func (p *plan) tension(tau float64) float64 {
+	if len(p.groups) == 1 {
+		return 1
+	}
+	return min(tau*math.Sqrt(tau), 128) / 2
+}
+
+// bandOf returns the number of edges that a lambda is below, given its share of the first of its path, times the tension.
 func bandOf(share float64) (band int) {
 	for _, edge := range stiffnessEdges {
-		if share*float64(edge) < 1 {
+		if share*edge < 1 {
 			band++
 		}
 	}
 	return band
 }
 
-// stiffnesses returns that of each lambda, given the largest.
-func (f *fit) stiffnesses(values, largest mpc.Vec) mpc.Vec {
+// stiffnesses returns that of each of a path's lambdas.
+func (f *fit) stiffnesses(p *path, values mpc.Vec) mpc.Vec {
 	edges := len(stiffnessEdges)
-	raised := values.Stretch(edges).TimesEach(func(i int) mpc.Word { return mpc.Int(stiffnessEdges[i%edges]) })
-	above := f.IsNegative(largest.Tile(raised.Len()).Sub(raised), mpc.Exact)
+	raised := values.Stretch(edges).TimesEach(func(i int) mpc.Word { return mpc.Nearest(stiffnessEdges[i%edges] * f.tension(p.tau)) })
+	above := f.IsNegative(p.largest.Tile(raised.Len()).Sub(raised), mpc.Exact)
 	return above.TimesEach(func(i int) mpc.Word { return mpc.Int(1 << (i % edges)) }).Sums(edges).Add(f.Ones(values.Len()))
 }
+
+// Without groups, a task's own metric can follow its zeros: a column in the model is 2^followBits times less stiff, and any
+// other as much more. The iteration is then nearly Newton's method on the model's columns, however they are correlated.
+const followBits = 3
+
+func (p *plan) followsZeros() bool { return len(p.groups) == 1 }
 
 // A staircase is a secret value's place among public edges, from which any function of that place follows with no round.
 type staircase struct {
@@ -73,10 +87,22 @@ func (s staircase) value(of func(k int) mpc.Word) mpc.Vec {
 }
 
 // newScale rounds each column's curvature times the stiffness to a power of two, from 2^flattest to 2^steepest.
-func (f *fit) newScale(t *terms, hessian []block, stiffness mpc.Vec) scale {
+func (f *fit) newScale(t *task, hessian []block, follows bool) scale {
 	const flattest, steepest = -16, 24
-	curvature := f.Mask(columnSums(f.diagonal(hessian), f.width()), stiffness.Tile(f.width()))
-	stairs := f.climb(curvature, steepest-flattest, func(k int) float64 { return math.Ldexp(math.Sqrt2, flattest+k+stiffnessBits) })
+	var diagonal mpc.Vec
+	factors := f.Ones(f.width()).Times(mpc.Power(followBits))
+	f.Together(func() { diagonal = columnSums(f.diagonal(hessian), f.width()) }, func() {
+		if follows {
+			x := t.totals(t.x)
+			used := columnSums(f.IsNegative(mpc.Concat(x, x.Neg()), mpc.Exact), f.width())
+			factors = f.Ones(f.width()).Times(mpc.Power(2 * followBits))
+			factors.AddTimes(used, mpc.Int(1-1<<(2*followBits)))
+		}
+		factors = f.Mask(factors, t.lambda.stiffness.Tile(f.width()))
+	})
+	stairs := f.climb(f.Mask(diagonal, factors), steepest-flattest, func(k int) float64 {
+		return math.Ldexp(math.Sqrt2, flattest+k+stiffnessBits+followBits)
+	})
 	power := func(sign int) mpc.Vec {
 		roots := stairs.value(func(k int) mpc.Word { return mpc.Nearest(math.Sqrt(math.Ldexp(1, 2*rootBits+sign*(flattest+k)))) })
 		return roots.TimesEach(func(j int) mpc.Word {
@@ -92,32 +118,32 @@ func (f *fit) newScale(t *terms, hessian []block, stiffness mpc.Vec) scale {
 // slabEntries is about how many entries of matrices are worked on at a time.
 const slabEntries = 1 << 21
 
-// measure gives each task the metric of its leader, from the curvature that hessian returns for that. Under squared
-// loss a leader may have its metric already.
-func (f *fit) measure(tasks, leaders []*task, leaderOf func(*task) int, hessian func(*task) []block) {
+// measure gives each task the metric of its leader, whose zeros it may follow. A leader that has a shared metric
+// keeps it.
+func (f *fit) measure(tasks, leaders []*task, leaderOf func(*task) int, follows bool) {
 	entries := 2 * f.metricEntries()
 	if !f.family().Squared {
 		entries += f.rows * f.width()
 	}
 	for first, size := 0, max(1, slabEntries/entries); first < len(leaders); first += size {
 		led := slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return leaderOf(t)/size != first/size })
-		f.measureSlab(led, leaders[first:min(first+size, len(leaders))], func(t *task) int { return leaderOf(t) - first }, hessian)
+		f.measureSlab(led, leaders[first:min(first+size, len(leaders))], func(t *task) int { return leaderOf(t) - first }, follows)
 	}
 }
 
-func (f *fit) measureSlab(tasks, leaders []*task, leaderOf func(*task) int, hessian func(*task) []block) {
+func (f *fit) measureSlab(tasks, leaders []*task, leaderOf func(*task) int, follows bool) {
 	metrics, hessians := make([]*metric, len(leaders)), make([][]block, len(leaders))
 	f.Each(len(leaders), func(k int) {
 		metrics[k] = leaders[k].metric
-		if metrics[k] == nil || !f.family().Squared {
-			hessians[k] = hessian(leaders[k])
-			metrics[k] = &metric{scale: f.newScale(leaders[k].terms, hessians[k], leaders[k].lambda.stiffness)}
+		if metrics[k] == nil || leaders[k].dual.Len() > 0 {
+			hessians[k] = f.hessian(leaders[k])
+			metrics[k] = &metric{scale: f.newScale(leaders[k], hessians[k], follows)}
 		}
 	})
 	f.Together(func() { f.adopt(tasks, func(t *task) scale { return metrics[leaderOf(t)].scale }) }, func() {
 		f.Each(len(leaders), func(k int) {
 			if hessians[k] != nil {
-				f.resolve(metrics[k], hessians[k])
+				f.resolve(metrics[k], hessians[k], follows)
 			}
 		})
 	})
@@ -151,19 +177,19 @@ func (f *fit) shareMetrics(tasks []*task) {
 	for _, t := range leaders {
 		t.metric = t.view.metrics[key(t)]
 	}
-	f.measure(tasks, leaders, leaderOf, func(t *task) []block { return t.groups })
+	f.measure(tasks, leaders, leaderOf, false)
 	for _, t := range leaders {
 		t.view.metrics[key(t)] = t.metric
 	}
 }
 
-// remeasure gives tasks of any other loss the metrics at their coefficients. With fresh set, those of one problem have the same.
+// remeasure gives tasks the metrics at their coefficients. With fresh set, those of one problem have the same.
 func (f *fit) remeasure(tasks []*task, fresh bool) error {
 	leaders, leaderOf := leadersBy(tasks, func(t *task) any { return t.owner(fresh) })
 	if err := f.spend(float64(len(leaders)) * f.metricBytes()); err != nil {
 		return err
 	}
-	f.measure(tasks, leaders, leaderOf, f.hessian)
+	f.measure(tasks, leaders, leaderOf, f.followsZeros() && !fresh)
 	return nil
 }
 
@@ -177,7 +203,7 @@ func (t *task) owner(fresh bool) any {
 
 // resolve finds a metric's resolvents. A group with fewer rows than columns inverts the smaller matrix, by Woodbury's
 // identity: with Y = Z R, N = Y' (I + Y Y' / s)^-1 Y / s.
-func (f *fit) resolve(m *metric, hessian []block) {
+func (f *fit) resolve(m *metric, hessian []block, follows bool) {
 	width, weights := f.width(), f.groupWeights()
 	over := func(g int) float64 { return math.Ldexp(1, int(f.weightBits())) / float64(weights[g]) }
 	var outer mpc.Vec
@@ -205,6 +231,9 @@ func (f *fit) resolve(m *metric, hessian []block) {
 
 	// The scale leaves each column a curvature of at most sqrt(2) over the least stiffness, and the trace bounds the spectrum.
 	bound := float64(width) * math.Sqrt2 * (1 << stiffnessBits)
+	if follows {
+		bound *= 1 << followBits
+	}
 	inverses := f.invert(squares, sizes, over, bound, anyWide(hessian))
 	columns := make([]mpc.Vec, len(hessian))
 	f.forWide(hessian, columns, func(g int) mpc.Partial {

@@ -16,10 +16,7 @@ import (
 // release rounds the chosen model as the budget requires, pays for it, and gives each site's fitter its part.
 func (f *backend) release(fitter *engine.Fitter) (*engine.Result, error) {
 	c, paths := f.chosen, f.paths
-	t, model, err := f.solution(c)
-	if err != nil {
-		return nil, err
-	}
+	t, model := c.task, c.solution
 	restored := mpc.Zeros(1)
 	if !f.family().Squared {
 		restored = rowLosses[f.options.Family].restore(f.fit)
@@ -40,7 +37,7 @@ func (f *backend) release(fitter *engine.Fitter) (*engine.Result, error) {
 	if f.family().Squared {
 		model.noise = f.Product(model.noise, loss)
 	}
-	o, err = f.afford(c.path, model, o, pointsOf(paths))
+	o, err := f.afford(c.path, model, o, pointsOf(paths))
 	if err != nil {
 		return nil, err
 	}
@@ -70,24 +67,21 @@ func inFixedPoint(settled mpc.Vec) mpc.Vec {
 	return settled.Times(mpc.Power(mpc.Fraction - resultBits - 1))
 }
 
-// solution returns the chosen model on all rows, and its task. If its path was screened, it is the very one that passed.
-func (f *fit) solution(c choice) (*task, solution, error) {
-	t := f.newTask(c.whole, c.lambda, c.null)
-	if c.screened {
-		s := f.pickSolution(c.at, c.solutions)
-		t.x, t.iterations = s.x, c.iterations
-		f.price([]*task{t})
-		f.differentiate([]*task{t}, true)
-		f.advance(1)
-		return t, s, nil
+// complete solves a choice on all rows, to the tolerance. It starts from what the search found there, if anything.
+func (f *fit) complete(c *choice) error {
+	c.task = f.newTask(c.whole, c.lambda, c.null)
+	c.task.warm = c.at.Len() > 0
+	switch {
+	case c.screened:
+		c.task.x = f.pickSolution(c.at, c.solutions).x
+	case c.task.warm:
+		c.task.x = f.Scale(f.pick(c.at, mpc.Concat(c.sums...)), func(int) float64 { return 1 / float64(f.folds) })
 	}
-	if c.at.Len() > 0 {
-		t.x, t.warm = f.Scale(f.pick(c.at, mpc.Concat(c.sums...)), func(int) float64 { return 1 / float64(f.folds) }), true
+	if err := f.converge([]*task{c.task}); err != nil {
+		return err
 	}
-	if err := f.converge([]*task{t}); err != nil {
-		return nil, solution{}, err
-	}
-	return t, solution{t.x, f.gauge(t)}, nil
+	c.solution = solution{c.task.x, f.gauge(c.task)}
+	return nil
 }
 
 func (f *fit) objective(t *task) (loss, objective mpc.Vec) {

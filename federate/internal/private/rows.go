@@ -199,6 +199,9 @@ func (f *fit) evaluate(tasks []*task, fresh bool) {
 
 // hessian returns each group's block of the loss's curvature.
 func (f *fit) hessian(t *task) []block {
+	if f.family().Squared {
+		return t.groups
+	}
 	columns, curvatures := make([]mpc.Vec, len(f.groups)), t.fitted.curvatures
 	for g, b := range t.standardised {
 		columns[g] = b.columns

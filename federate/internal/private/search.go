@@ -8,11 +8,12 @@ import (
 	"example.com/riata/federate/internal/release"
 	"example.com/riata/internal/mpc"
 	"example.com/riata/internal/spec"
+	"example.com/riata/internal/tune"
 )
 
 // The default search in shares is smaller than a local fit's, since each of its models costs traffic. Its lambdas are a
-// factor of 1.36 apart, which is close enough to keep the held-out error within 1%.
-const defaultPathLength, defaultFolds = 16, 5
+// factor of 1.43 apart, which is close enough to keep the held-out error within 1%.
+const defaultPathLength, defaultFolds = 14, 5
 
 // searchOptions returns a study's options, with the size of the search written out.
 func searchOptions(o riata.Options) riata.Options {
@@ -37,13 +38,27 @@ type curve struct {
 	// over marks the models that may not be released.
 	over mpc.Vec
 	// screened says that some might not be. Each lambda is then solved on all rows too, and kept in solutions.
-	screened   bool
-	solutions  []solution
-	iterations int
+	screened  bool
+	solutions []solution
+	// barred marks those that proved to break a limit once they were solved to the tolerance.
+	barred mpc.Vec
 	// sums holds that of the folds' solutions, where it is not.
 	sums []mpc.Vec
 	// atFloor says that the sites' limit on lambda ended the path.
 	atFloor bool
+	// asked counts the lambdas that the search has asked for. Any others were solved in case it would.
+	asked int
+}
+
+// trim forgets the lambdas that were never asked for.
+func (c *curve) trim() {
+	n := c.asked
+	c.values, c.shared, c.means, c.variances = c.values[:n], c.shared.slice(0, n), c.means.Slice(0, n), c.variances.Slice(0, n)
+	if c.screened {
+		c.over, c.solutions = c.over.Slice(0, n), c.solutions[:n]
+	} else {
+		c.sums = c.sums[:n]
+	}
 }
 
 // The numbers of binary places in a mean error and in its variance, in the outcome's unit.
@@ -51,17 +66,36 @@ const curveBits, varianceBits = 30, 44
 
 func (p *plan) pathLength() int { return cmp.Or(len(p.options.Lambdas), p.options.PathLength) }
 
+// looksAhead returns how many lambdas past its end a path is solved for at once, in case it is extended. Each extension
+// would take as many rounds as the whole path, so that pays where one batch has room, and small lambdas are not slow.
+func (p *plan) looksAhead(terms int) int {
+	more := p.pathLength()/2 + 1
+	if !spec.ExtendsPath(p.options) || p.wide() || p.pathLength() < 2 || p.batchSize(terms, p.pathLength()+more) < p.pathLength()+more {
+		return 0
+	}
+	return more
+}
+
 // extend scores further lambdas of some paths, as far as the floor.
 func (f *fit) extend(stretches []*stretch) error {
 	floor, _ := f.floor()
+	terms := 0
 	for _, s := range stretches {
-		if !s.relative {
-			continue
+		terms += len(s.list)
+	}
+	for _, s := range stretches {
+		if s.relative {
+			allowed := slices.DeleteFunc(slices.Clone(s.more), func(ratio float64) bool { return ratio < floor })
+			s.atFloor, s.more = len(allowed) < len(s.more), allowed
 		}
-		allowed := slices.DeleteFunc(slices.Clone(s.more), func(ratio float64) bool { return ratio < floor })
-		s.atFloor, s.more = len(allowed) < len(s.more), allowed
 		if s.atFloor && s.values == nil {
 			return f.refuseBelowFloor()
+		}
+		solved := min(len(s.more), len(s.values)-s.asked)
+		s.asked, s.more = s.asked+len(s.more), s.more[solved:]
+		if count := f.looksAhead(terms); count > 0 && s.relative && s.values == nil {
+			ahead := tune.Beyond(s.more, floor)
+			s.more = slices.Concat(s.more, ahead[:min(count, len(ahead))])
 		}
 	}
 	stretches = slices.DeleteFunc(slices.Clone(stretches), func(s *stretch) bool { return len(s.more) == 0 })
@@ -71,12 +105,9 @@ func (f *fit) extend(stretches []*stretch) error {
 	if err := f.shareLambdas(stretches); err != nil {
 		return err
 	}
-	terms, count := 0, 0
+	count := 0
 	for _, s := range stretches {
-		terms, count = terms+len(s.list), max(count, len(s.more))
-		if s.values != nil {
-			f.planned += len(s.more)
-		}
+		count, f.planned = max(count, len(s.more)), f.planned+len(s.more)
 		if s.screened {
 			f.planned += len(s.more)
 		}
@@ -101,7 +132,6 @@ func (f *fit) score(stretches []*stretch, from, to int) error {
 			var set []*task
 			for _, fold := range s.folds {
 				set = append(set, f.taskOn(s, fold, i))
-				set[len(set)-1].tolerance = f.foldTolerance()
 			}
 			sets, folds[k] = append(sets, set), append(folds[k], set...)
 			if s.screened {
@@ -121,6 +151,9 @@ func (f *fit) score(stretches []*stretch, from, to int) error {
 	return f.failure()
 }
 
+// leastYardstick is the largest lambda over the least yardstick of a search.
+const leastYardstick = 16
+
 // taskOn starts a stretch's i-th lambda from the last that was solved, or from the empty model.
 func (f *fit) taskOn(s *stretch, p *problem, i int) *task {
 	start, warm := s.warm[p]
@@ -128,14 +161,16 @@ func (f *fit) taskOn(s *stretch, p *problem, i int) *task {
 		start, warm = s.null, s.relative && (i == 0 || !f.family().Squared)
 	}
 	t := f.newTask(p, s.lambda.slice(i, i+1), start)
-	t.warm = warm
+	// A score does not feel a gradient any more where lambda is small, so there the yardstick stops shrinking.
+	t.warm, t.tolerance, t.yardstick = warm, f.searchTolerance()/leastYardstick, t.yardstick.Times(mpc.Int(leastYardstick)).Add(s.largest)
+	t.searching = f.searchTolerance() > 1e-4
 	return t
 }
 
 // record adds solved lambdas to a path's curve.
 func (f *fit) record(p *path, folds, wholes []*task) {
 	for _, t := range slices.Concat(folds, wholes) {
-		p.warm[t.problem], p.iterations = t.x, max(p.iterations, t.iterations)
+		p.warm[t.problem] = t.x
 	}
 	f.Together(func() {
 		means, variances := f.summarise(folds, f.heldOutErrors(folds))

@@ -35,8 +35,12 @@ func (l lambdas) then(more lambdas) lambdas {
 // A task is one problem at one lambda. Its vectors have an entry for each term, unless they are by group and column.
 type task struct {
 	*problem
-	lambda    lambdas
+	lambda lambdas
+	// A gradient may miss its condition by half the tolerance, times its price, times the yardstick.
 	tolerance float64
+	yardstick mpc.Vec
+	// searching says that the solution is only to be scored or screened, and to a loose tolerance.
+	searching bool
 	// x holds the coefficients. warm says that they start from the solution at a lambda nearby.
 	x    mpc.Vec
 	warm bool
@@ -53,7 +57,7 @@ type task struct {
 }
 
 func (f *fit) newTask(p *problem, l lambdas, start mpc.Vec) *task {
-	return &task{problem: p, lambda: l, tolerance: f.options.Tolerance, x: start}
+	return &task{problem: p, lambda: l, tolerance: f.options.Tolerance, yardstick: l.lasso, x: start}
 }
 
 // joined lays a vector of each item end to end, so that one call serves them all.
@@ -87,15 +91,14 @@ func (f *fit) price(tasks []*task) {
 	times := func(lambda func(*task) mpc.Vec, weights func(*task) mpc.Vec) mpc.Vec {
 		return f.Product(joined(tasks, func(t *task) mpc.Vec { return lambda(t).Stretch(len(t.list)) }), joined(tasks, weights))
 	}
-	lasso := func(t *task) mpc.Vec { return t.lambda.lasso }
 	f.Together(func() {
-		byTerm(tasks, times(lasso, func(t *task) mpc.Vec { return t.lassoWeights }), func(t *task, own mpc.Vec) { t.threshold = own })
+		byTerm(tasks, times(func(t *task) mpc.Vec { return t.lambda.lasso }, func(t *task) mpc.Vec { return t.lassoWeights }), func(t *task, own mpc.Vec) { t.threshold = own })
 	}, func() {
 		var shares []float64
 		for _, t := range tasks {
 			shares = append(shares, slices.Repeat([]float64{t.tolerance / 2}, len(t.list))...)
 		}
-		slack := f.Scale(times(lasso, func(t *task) mpc.Vec { return t.slackWeights }), func(i int) float64 { return shares[i] })
+		slack := f.Scale(times(func(t *task) mpc.Vec { return t.yardstick }, func(t *task) mpc.Vec { return t.slackWeights }), func(i int) float64 { return shares[i] })
 		byTerm(tasks, slack.Add(f.Fill(slack.Len(), f.resolution())), func(t *task, own mpc.Vec) { t.slack = own })
 	}, func() {
 		if f.options.Ridge > 0 {
@@ -147,7 +150,7 @@ func (p *plan) nextCheckpoint(iteration int) int {
 	case !p.family().Squared:
 		return iteration + min(64, max(16, iteration/2))
 	case iteration == 0:
-		return 24
+		return 36
 	}
 	return iteration + max(12, iteration/4)
 }
@@ -159,6 +162,14 @@ func remeasures(calm int, warm bool) bool {
 		return calm%3 == 0
 	}
 	return calm < 4 || calm%3 == 0
+}
+
+// remeasuresNow also has a lone task under squared loss follow its zeros, once it has proved slow.
+func (p *plan) remeasuresNow(tasks []*task, course descent) bool {
+	if p.family().Squared {
+		return p.followsZeros() && len(tasks) == 1 && course.calm >= 2 && course.calm%2 == 0
+	}
+	return remeasures(course.calm, tasks[0].warm && course.retreats == 0)
 }
 
 // maxNewtonSteps is far more than a loss with a finite optimum needs.
@@ -199,7 +210,7 @@ func (f *fit) solveWithin(sets [][]*task, most int) (left int, err error) {
 		if step == maxNewtonSteps && !squared {
 			return 0, errUnbounded
 		}
-		if !squared && remeasures(course.calm, tasks[0].warm && course.retreats == 0) {
+		if f.remeasuresNow(tasks, course) {
 			if err := f.remeasure(tasks, step == 0); err != nil {
 				return 0, err
 			}
@@ -208,15 +219,15 @@ func (f *fit) solveWithin(sets [][]*task, most int) (left int, err error) {
 		if err := f.spend(f.stepBytes(tasks, next-done)); err != nil {
 			return 0, err
 		}
-		f.iterate(tasks, next-done)
+		f.iterate(tasks, next-done, tasks[0].searching && done < narrowIterations)
 		done = next
 		course.calm++
 	}
 }
 
-// foldTolerance is that of a fit whose only use is its held-out score. The objective's error is about the square of
-// the gradient's, and a score moves little more.
-func (p *plan) foldTolerance() float64 {
+// searchTolerance is that of a fit whose only use is to be scored or screened. The objective's error is about the square
+// of the gradient's, and a score moves little more.
+func (p *plan) searchTolerance() float64 {
 	return max(p.options.Tolerance, math.Sqrt(p.options.Tolerance)/4)
 }
 

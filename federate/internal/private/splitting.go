@@ -3,6 +3,7 @@ package private
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"example.com/riata/internal/mpc"
 )
@@ -15,16 +16,16 @@ import (
 //	v = g + N (u + A(2z - x) - A z0 - g)               g is the gradient at z0, over the group's weight
 //	x += 7/4 (z - x),  u += 7/4 (v - u)
 //
-// An iteration takes five rounds, and one more if any term has a squared penalty.
+// An iteration takes five rounds.
 
 // A splitting is the state of a task's iteration, in the scale of its metric.
 type splitting struct {
 	*metric
 	// primal is x, and dual is u, by group and column. origin is z0.
 	primal, dual, origin mpc.Vec
-	// gains turns a gradient into a step, and reach is the threshold's. damping is 1/(1 + gain * ridge), for the
-	// terms that have a ridge.
-	gains, reach, damping mpc.Vec
+	// gains turns a gradient into a step, and reach is the threshold's. For the terms that have a ridge, damping is
+	// 1/(1 + gain * ridge), and dampedReach is reach times that.
+	gains, reach, damping, dampedReach mpc.Vec
 }
 
 // relaxation over 2^relaxationBits is below the 2 at which the method no longer converges.
@@ -33,9 +34,28 @@ const relaxation, relaxationBits = 7, 2
 const (
 	// dampingBits is the number of binary places in a damping, which is at least about 2^-mostDamping.
 	dampingBits, mostDamping = 24, 22
-	// No gradient at an optimum comes near highestThreshold, in a metric's scale. heldReach holds a term at 0.
-	highestThreshold, heldReach = 0x1p6, 0x1p23
+	// No gradient at an optimum comes near 2^highestThreshold, in a metric's scale.
+	highestThreshold = 6
 )
+
+// A comparison misjudges only what is within its last bit of 0, so a search can begin with narrow ones, at half the cost.
+// It takes wide ones after narrowIterations, in case that is what holds it up.
+const narrowWindow, wideWindow, narrowIterations = 33, 64, 90
+
+// reachBits bounds a threshold times its step. A reach of twice as much holds a term at 0.
+func (p *plan) reachBits() uint {
+	return highestThreshold + p.weightBits() + 1 - uint(bits.Len(uint(slices.Min(p.groupWeights()))))
+}
+
+// window returns what the threshold reads, of values with so many extra places.
+func (p *plan) window(narrow bool, places uint) mpc.Window {
+	const coarsestBlur = mpc.Fraction - 18
+	top, width := mpc.Fraction+p.reachBits()+3, uint(wideWindow)
+	if narrow {
+		width = max(narrowWindow, top-coarsestBlur)
+	}
+	return mpc.Window{Low: max(top, width+mpc.Fraction-44) - width + places, Width: width}
+}
 
 // weightBits is the number of binary places in a group's weight.
 func (p *plan) weightBits() uint { return uint(bits.Len(uint(len(p.groups)))) + 4 }
@@ -97,7 +117,7 @@ func (f *fit) adopt(tasks []*task, scaleOf func(*task) scale) {
 	f.Together(func() {
 		gains = f.Scale(roots.Times(mpc.Power(mpc.Fraction-rootBits)), func(i int) float64 { return steps[i] })
 	}, func() {
-		reach = f.Min(rooted(joined(tasks, func(t *task) mpc.Vec { return t.threshold })), f.Fill(len(steps), highestThreshold))
+		reach = f.Min(rooted(joined(tasks, func(t *task) mpc.Vec { return t.threshold })), f.Fill(len(steps), 1<<highestThreshold))
 		reach = f.Scale(reach, func(i int) float64 { return steps[i] })
 	}, func() {
 		if len(damped) > 0 {
@@ -111,12 +131,13 @@ func (f *fit) adopt(tasks []*task, scaleOf func(*task) scale) {
 			f.carryOver(tasks, scaleOf)
 		}
 	})
-	dampings := mpc.Zeros(len(steps))
+	dampings, dampedReach := mpc.Zeros(len(steps)), mpc.Zeros(len(steps))
 	if len(damped) > 0 {
 		addAt(dampings, damped, damping)
-		addAt(reach, damped, f.Truncate(f.Mul(damping, at(reach, damped)), dampingBits).Sub(at(reach, damped)))
+		addAt(dampedReach, damped, f.Truncate(f.Mul(damping, at(reach, damped)), dampingBits))
 	}
-	reach.AddTimes(f.Ones(len(steps)).Sub(joined(tasks, func(t *task) mpc.Vec { return t.usable })), mpc.Fixed(heldReach))
+	byTerm(tasks, dampedReach, func(t *task, own mpc.Vec) { t.dampedReach = own })
+	reach.AddTimes(f.Ones(len(steps)).Sub(joined(tasks, func(t *task) mpc.Vec { return t.usable })), mpc.Power(mpc.Fraction+f.reachBits()+1))
 	byTerm(tasks, gains, func(t *task, own mpc.Vec) { t.gains = own })
 	byTerm(tasks, reach, func(t *task, own mpc.Vec) { t.reach = own })
 	byTerm(tasks, dampings, func(t *task, own mpc.Vec) { t.damping = own })
@@ -158,12 +179,13 @@ func (f *fit) carryOver(tasks []*task, next func(*task) scale) {
 type sweep struct {
 	tasks  []*task
 	places uint
+	window mpc.Window
 	// primal and dual are as in a splitting. slopes is g, and centre is A z0 + g.
 	primal, dual, slopes, centre mpc.Vec
 	reach                        mpc.Vec
 	// The damped terms are drawn to origin, by damping, from anchor.
-	damped                  []int
-	damping, anchor, origin mpc.Vec
+	damped                               []int
+	damping, dampedReach, anchor, origin mpc.Vec
 	// commonAt and ownAt give each entry of dual its terms, or -1. commonWeight and ownWeight are its weights there.
 	commonAt, ownAt         []int
 	commonWeight, ownWeight []mpc.Word
@@ -195,6 +217,7 @@ func (f *fit) newSweep(tasks []*task) *sweep {
 		if len(s.damped) > 0 {
 			pulls := f.Product(at(joined(tasks, func(t *task) mpc.Vec { return t.pull }), s.damped), at(joined(tasks, func(t *task) mpc.Vec { return t.gains }), s.damped))
 			s.origin, s.anchor = at(origin, s.damped).Times(finer), at(origin, s.damped).Add(pulls).Times(finer)
+			s.dampedReach = at(joined(tasks, func(t *task) mpc.Vec { return t.dampedReach }), s.damped).Times(finer)
 			s.damping = at(joined(tasks, func(t *task) mpc.Vec { return t.damping }), s.damped)
 		}
 	})
@@ -219,8 +242,9 @@ func (s *sweep) totals(x mpc.Vec) mpc.Vec {
 }
 
 // iterate takes so many iterations from the tasks' gradients, and leaves each at the last z, whose zeros are exact.
-func (f *fit) iterate(tasks []*task, iterations int) {
+func (f *fit) iterate(tasks []*task, iterations int, narrow bool) {
 	s := f.newSweep(tasks)
+	s.window = f.window(narrow, s.places)
 	for done := 1; done < iterations && f.failure() == nil; done++ {
 		f.relax(s, f.threshold(s))
 	}
@@ -243,16 +267,23 @@ func (f *fit) threshold(s *sweep) mpc.Partial {
 	moved := s.primal.Times(mpc.Power(s.places))
 	moved.AddWeighted(s.commonAt, s.dual, s.commonWeight)
 	moved.AddWeighted(s.ownAt, s.dual, s.ownWeight)
-	if len(s.damped) > 0 {
-		undamped := at(moved, s.damped)
-		addAt(moved, s.damped, f.Shorten(f.Mul(s.damping, undamped.Sub(s.anchor)), dampingBits).Add(s.origin).Sub(undamped))
-	}
-	// The soft threshold is min(moved+reach, 0) - min(reach-moved, 0). The window is from 2^-38 to 2^25.
+	// The soft threshold is min(moved+reach, 0) - min(reach-moved, 0). Damping changes those values but not their signs.
 	n := moved.Len()
 	edges := mpc.Zeros(2 * n)
 	edges.Row(0, n).SetSum(s.reach, moved)
 	edges.Row(1, n).SetDifference(s.reach, moved)
-	beyond := f.Choose(f.Negative(edges, mpc.Window{Low: mpc.Fraction - 38 + s.places, Width: 64}), edges)
+	var signs mpc.Bits
+	var damped mpc.Vec
+	f.Together(func() { signs = f.Negative(edges, s.window) }, func() {
+		if len(s.damped) > 0 {
+			damped = f.Shorten(f.Mul(s.damping, at(moved, s.damped).Sub(s.anchor)), dampingBits).Add(s.origin)
+		}
+	})
+	for k, i := range s.damped {
+		edges.Row(i, 1).SetSum(s.dampedReach.Row(k, 1), damped.Row(k, 1))
+		edges.Row(n+i, 1).SetDifference(s.dampedReach.Row(k, 1), damped.Row(k, 1))
+	}
+	beyond := f.Choose(signs, edges)
 	return beyond[:n].Minus(beyond[n:])
 }
 
