@@ -71,11 +71,20 @@ func (f *fit) examine(sets [][]*task, course *descent, iterations int) (pending 
 	}
 }
 
+// window is what a task's certificate reads. A search reads from 2^-32 to 2^31, and leaves it to the chosen model's to
+// judge every word.
+func (t *task) window() mpc.Window {
+	if t.searching {
+		return mpc.Window{Low: mpc.Fraction - 32, Width: 64}
+	}
+	return mpc.Exact
+}
+
 // signs returns the coefficients' sizes, and their thresholds where they are negative and where they are positive.
 func (f *fit) signs(tasks []*task) (sizes, ifNegative, ifPositive mpc.Vec) {
 	x := joined(tasks, func(t *task) mpc.Vec { return t.x })
 	signed, n := mpc.Concat(x, x.Neg()), x.Len()
-	signs := f.Negative(signed, mpc.Exact)
+	signs := f.Negative(signed, tasks[0].window())
 	byValue := f.Choose(signs, signed)
 	byThreshold := f.Choose(signs, joined(tasks, func(t *task) mpc.Vec { return t.threshold }).Tile(2))
 	parts := f.Reshare(append(byThreshold, byValue[:n].Plus(byValue[n:])...))
@@ -116,13 +125,15 @@ func (f *fit) failures(sets [][]*task, gradient, ifNegative, ifPositive mpc.Vec,
 		margins[k] = mpc.Concat(above.Slice(from, to), below.Slice(from, to), mpc.Concat(ranges[:len(set)]...))
 		from, ranges = to, ranges[len(set):]
 	}
-	return f.anyNegative(margins...)
+	return f.anyNegativeIn(sets[0][0].window(), margins)
 }
 
 // anyNegative returns the integer 1 for each of the vectors that holds a negative element.
-func (s *session) anyNegative(vectors ...mpc.Vec) mpc.Vec {
+func (s *session) anyNegative(vectors ...mpc.Vec) mpc.Vec { return s.anyNegativeIn(mpc.Exact, vectors) }
+
+func (s *session) anyNegativeIn(window mpc.Window, vectors []mpc.Vec) mpc.Vec {
 	all := mpc.Concat(vectors...)
-	flags, counts := s.Choose(s.Negative(all, mpc.Exact), s.Ones(all.Len())), make(mpc.Partial, len(vectors))
+	flags, counts := s.Choose(s.Negative(all, window), s.Ones(all.Len())), make(mpc.Partial, len(vectors))
 	for k, vector := range vectors {
 		for _, flag := range flags[:vector.Len()] {
 			counts[k] = counts[k].Sub(flag)

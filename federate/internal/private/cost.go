@@ -3,6 +3,7 @@ package private
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"example.com/riata"
 	"example.com/riata/federate/internal/job"
@@ -77,11 +78,11 @@ func (p *plan) stepBytes(tasks []*task, iterations int) (bytes float64) {
 }
 
 // solving returns the cost of one task that takes so many iterations, but for a metric that it shares.
-func (p *plan) solving(terms int, iterations float64) (c cost) {
+func (p *plan) solving(terms int, iterations float64, searching bool) (c cost) {
 	const metricRounds = 50
 	c.rounds = metricRounds
-	for step, done := 0, 0; float64(done) < iterations; step, done = step+1, p.nextCheckpoint(done) {
-		taken := float64(p.nextCheckpoint(done) - done)
+	for step, done := 0, 0; float64(done) < iterations; step, done = step+1, p.nextCheckpoint(done, searching) {
+		taken := float64(p.nextCheckpoint(done, searching) - done)
 		c.bytes += taken*p.iterationBytes(terms) + p.gradientBytes(terms)
 		c.rounds += taken*iterationRounds + stepRounds + p.passCost().rounds
 		if !p.family().Squared && remeasures(step, true) {
@@ -138,33 +139,38 @@ func (p *plan) cost(rowSplit bool) cost {
 	}
 	fold, whole := p.iterations()
 	if p.groupIntercepts() || p.shifted() {
-		add(p.solving(1+len(p.groups), fold), 1, 1)
+		add(p.solving(1+len(p.groups), fold, false), 1, 1)
 	}
 	if p.randomLevels() && p.options.Rho == nil {
 		// Each estimate searches a grid, and each pilot is a pooled lasso.
 		const searchRounds, searchBytes = 120, 300_000
 		add(cost{bytes: searchBytes, rounds: searchRounds}, levels.Pilots+1, levels.Pilots+1)
-		add(p.solving(p.features+1+len(p.groups), fold/2), levels.Pilots, levels.Pilots)
+		add(p.solving(p.features+1+len(p.groups), fold, false), levels.Pilots, levels.Pilots)
 	}
-	all, most := 0, 0
+	var sizes []int
 	for _, tau := range p.taus {
 		terms := p.features + 1 + len(p.groups)
 		if !math.IsInf(tau, 1) {
 			terms += len(p.groups) * p.features
 		}
-		all, most = all+terms, max(most, terms)
-		// The limits often need each lambda on all rows too.
-		add(p.solving(terms, fold), float64(p.folds*p.pathLength()), 0)
-		add(p.solving(terms, whole), float64(min(1, p.folds)*p.pathLength())/2, 0)
+		sizes = append(sizes, terms)
 	}
-	add(p.solving(most, whole), 1, 1)
+	all, most, lambdas := total(sizes), slices.Max(sizes), 0
+	if p.folds > 0 {
+		lambdas = p.pathLength() + p.looksAhead(all)
+	}
+	for _, terms := range sizes {
+		// The limits often need each lambda on all rows too.
+		add(p.solving(terms, fold, true), float64(lambdas)*(float64(p.folds)+0.5), 0)
+	}
+	add(p.solving(most, whole, false), 1, 1)
 	// Settling ties compares every pair of groups, in each column.
 	c.bytes += float64((most-p.features)*len(p.groups)) * 5 * wordBytes
 	const workingVectors = 60
 	size, metrics := 1, 2.0
 	if p.folds > 0 {
-		size, metrics = p.batchSize(all, p.pathLength()), 2+views*float64(len(stiffnessEdges)+1)
-		add(p.solving(most, whole), 0, math.Ceil(float64(p.pathLength())/float64(size)))
+		size, metrics = p.batchSize(all, lambdas), 2+views*float64(len(stiffnessEdges)+1)
+		add(p.solving(most, whole, true), 0, math.Ceil(float64(lambdas)/float64(size)))
 	}
 	if p.family().Squared {
 		c.bytes += metrics * p.metricBytes()

@@ -145,12 +145,14 @@ func (f *fit) differentiate(tasks []*task, fresh bool) {
 
 // nextCheckpoint spaces the steps by a fixed rule, more widely as a fit goes on. Where a gradient takes a pass over
 // the rows, it costs as much as dozens of iterations.
-func (p *plan) nextCheckpoint(iteration int) int {
+func (p *plan) nextCheckpoint(iteration int, searching bool) int {
 	switch {
 	case !p.family().Squared:
 		return iteration + min(64, max(16, iteration/2))
 	case iteration == 0:
 		return 36
+	case searching:
+		return iteration + max(18, iteration/3) // many tasks share the rounds, so a certificate's bytes count for more
 	}
 	return iteration + max(12, iteration/4)
 }
@@ -171,6 +173,10 @@ func (p *plan) remeasuresNow(tasks []*task, course descent) bool {
 	}
 	return remeasures(course.calm, tasks[0].warm && course.retreats == 0)
 }
+
+// A search's slow tasks are mostly still dividing effects between the common part and the groups, which hardly moves a
+// score. So from narrowIterations on their slack doubles at each step, so many times.
+const mostEasings = 4
 
 // maxNewtonSteps is far more than a loss with a finite optimum needs.
 const maxNewtonSteps = 60
@@ -194,6 +200,7 @@ func (f *fit) converge(sets ...[]*task) error {
 // solveWithin returns the number of sets that have not passed after so many iterations.
 func (f *fit) solveWithin(sets [][]*task, most int) (left int, err error) {
 	tasks, squared := slices.Concat(sets...), f.family().Squared
+	searching, eased := tasks[0].searching, 0
 	f.price(tasks)
 	if squared {
 		f.Together(func() { f.differentiate(tasks, true) }, func() { f.shareMetrics(tasks) })
@@ -215,13 +222,19 @@ func (f *fit) solveWithin(sets [][]*task, most int) (left int, err error) {
 				return 0, err
 			}
 		}
-		next := min(f.nextCheckpoint(done), most)
+		next := min(f.nextCheckpoint(done, searching), most)
 		if err := f.spend(f.stepBytes(tasks, next-done)); err != nil {
 			return 0, err
 		}
-		f.iterate(tasks, next-done, tasks[0].searching && done < narrowIterations)
+		f.iterate(tasks, next-done, searching && done < narrowIterations)
 		done = next
 		course.calm++
+		if searching && done >= narrowIterations && eased < mostEasings {
+			for _, t := range tasks {
+				t.slack = t.slack.Add(t.slack)
+			}
+			eased++
+		}
 	}
 }
 
