@@ -8,12 +8,12 @@ import (
 )
 
 const (
-	// patience is the number of iterations after which a fit that is out of range is given up.
+	// patience is the number of iterations after which a fit that is out of range is given up, and a slow one has leeway.
 	patience = 200
 	// maxRetreats bounds the Newton steps that are cut back, in all.
-	maxRetreats = 30
+	maxRetreats = 60
 	// A step overshoots if it raises the objective by more than this. An unfinished iteration may raise it by less.
-	overshoot = 0x1p-9
+	overshoot = 0x1p-14
 )
 
 var errOutOfRange = job.Refuse("the standardised coefficients add up to more than %g, or a row's linear predictor is extreme, which is past "+
@@ -21,6 +21,15 @@ var errOutOfRange = job.Refuse("the standardised coefficients add up to more tha
 
 // A descent counts the steps of some tasks that overshot, and those since the last that did.
 type descent struct{ retreats, calm int }
+
+// guardBits starts a guard at a quarter, or less near a solution, and halves it at each calm step.
+func (d descent) guardBits(warm bool) uint {
+	bits := 2 + min(d.calm, rowBits)
+	if warm && d.retreats == 0 {
+		bits++
+	}
+	return uint(bits)
+}
 
 // examine takes the gradients, and returns the sets that fail the certificate. If a Newton step has overshot, its task
 // first goes back most of the way, as often as it must. Only whether any did is opened.
@@ -34,7 +43,13 @@ func (f *fit) examine(sets [][]*task, course *descent, iterations int) (pending 
 		})
 		ranges := f.rangeMargins(tasks, sizes)
 		var failed, worse, trouble mpc.Vec
-		f.Together(func() { failed = f.failures(sets, gradient, ifNegative, ifPositive, ranges) }, func() {
+		f.Together(func() {
+			slack := joined(tasks, func(t *task) mpc.Vec { return t.slack })
+			if t := tasks[0]; iterations >= patience && t.largest.Len() > 0 {
+				slack = f.Mask(slack, f.leeway(t, sizes).Tile(slack.Len()))
+			}
+			failed = f.failures(sets, slack, gradient, ifNegative, ifPositive, ranges)
+		}, func() {
 			switch {
 			case !f.family().Squared:
 				worse = f.overshot(tasks, sizes, ranges)
@@ -112,8 +127,8 @@ func (f *fit) rangeMargins(tasks []*task, sizes mpc.Vec) (margins []mpc.Vec) {
 //
 // The conditions are computed afresh from the coefficients, which must also be within the range in which
 // that computation is exact. So an overflow on the way can delay a pass, but cannot earn one.
-func (f *fit) failures(sets [][]*task, gradient, ifNegative, ifPositive mpc.Vec, ranges []mpc.Vec) mpc.Vec {
-	allowed := joined(slices.Concat(sets...), func(t *task) mpc.Vec { return t.threshold.Add(t.slack) })
+func (f *fit) failures(sets [][]*task, slack, gradient, ifNegative, ifPositive mpc.Vec, ranges []mpc.Vec) mpc.Vec {
+	allowed := joined(slices.Concat(sets...), func(t *task) mpc.Vec { return t.threshold }).Add(slack)
 	above := allowed.Sub(gradient).Sub(ifPositive).Sub(ifPositive)
 	below := allowed.Add(gradient).Sub(ifNegative).Sub(ifNegative)
 	margins, from := make([]mpc.Vec, len(sets)), 0
@@ -126,6 +141,31 @@ func (f *fit) failures(sets [][]*task, gradient, ifNegative, ifPositive mpc.Vec,
 		from, ranges = to, ranges[len(set):]
 	}
 	return f.anyNegativeIn(sets[0][0].window(), margins)
+}
+
+// leeway returns what a slow task's slack may be multiplied by: 1, 4, 16 or 64. The gap is at most the tolerance times
+// that multiple of the penalty, which can be far less than the null objective. The task's own objective stands in for
+// that, and is no greater. Cox has no gap, and as in a local fit is held to the tolerance times the largest lambda.
+func (f *fit) leeway(t *task, sizes mpc.Vec) mpc.Vec {
+	used, room := t.lambda.lasso, t.largest
+	if !f.family().Survival {
+		penalty := f.Truncate(mpc.Partial{f.penaltyOf(t, sizes)}, mpc.Fraction+1)
+		used, room = penalty.Add(penalty), f.lossOf(t).Add(penalty)
+	}
+	if f.family().Overdispersed {
+		room = room.Sub(f.meanOf(f.table.saturated))
+	}
+	// The gap also has a term in the square of the slack.
+	steps := 0
+	for multiple := 4.0; steps < 3 && multiple*multiple*t.tolerance <= 2; multiple *= 4 {
+		steps++
+	}
+	if steps == 0 {
+		return f.Ones(1)
+	}
+	multiple := func(k int) int { return 4 << (2 * k) }
+	affordable := f.atMost(used.Tile(steps).TimesEach(func(k int) mpc.Word { return mpc.Int(multiple(k)) }), room.Tile(steps))
+	return affordable.TimesEach(func(k int) mpc.Word { return mpc.Int(multiple(k) * 3 / 4) }).Sums(steps).Add(f.Ones(1))
 }
 
 // anyNegative returns the integer 1 for each of the vectors that holds a negative element.

@@ -185,7 +185,10 @@ func cox(f *fit, s *sample, eta mpc.Vec) (values rowValues) {
 		outside := f.Reshare(mpc.Partial{f.Dot(r.weights, below.Add(above))})
 		values.margins = mpc.Concat(outside.Neg(), f.Fill(1, 1<<(mpc.GreatestLog-1)).Sub(h.risks.Sums(n)), f.thinSets(r, h))
 	})
-	values.centred = func(columns []mpc.Vec) ([]mpc.Vec, mpc.Vec) { return f.centreOnRiskSets(columns, h, values.curvatures) }
+	values.guard = values.observed
+	values.centred = func(columns []mpc.Vec, expected mpc.Vec) ([]mpc.Vec, mpc.Vec) {
+		return f.centreOnRiskSets(columns, h, expected)
+	}
 	// The held-out rows' part is the likelihood of all rows less that of the training rows (Verweij and van Houwelingen 1993).
 	values.excess = func() mpc.Word {
 		return f.hazardOf(t.ties.whole, eta, powers).sum.Sub(h.sum).Add(f.Dot(f.Mask(t.ties.events, s.excluded), f.countScale()))

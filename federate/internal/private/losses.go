@@ -20,6 +20,9 @@ type rowLoss struct {
 // rowValues holds a loss's derivatives in each row's linear predictor, times the row's omega, with rowBits places.
 type rowValues struct {
 	residuals, curvatures mpc.Vec
+	// guard returns further curvature for the rows that are badly fitted. Theirs is near 0 and their residual is not, so
+	// Newton's method would leap.
+	guard func() mpc.Vec
 	// sum is the loss times omega. It is a term of a Partial, with twice rowBits places.
 	sum mpc.Word
 	// excess returns, in the same form, half the weighted deviance of the rows that are held out.
@@ -27,7 +30,7 @@ type rowValues struct {
 	// margins holds a negative value if a training row is outside the range in which all this is right.
 	margins mpc.Vec
 	// centred, if not nil, replaces the columns and the curvatures, for a loss that is not a sum over rows.
-	centred func(columns []mpc.Vec) ([]mpc.Vec, mpc.Vec)
+	centred func(columns []mpc.Vec, curvatures mpc.Vec) ([]mpc.Vec, mpc.Vec)
 }
 
 // rowLosses lists the families that the protocol can fit beside those of squared loss.
@@ -98,8 +101,9 @@ func logistic(f *fit, s *sample, eta mpc.Vec) rowValues {
 	var values rowValues
 	var losses mpc.Vec
 	f.Together(func() {
-		probability := likelier.Add(f.Reshare(f.Choose(negative, rarer.Sub(likelier))))
-		values.residuals = f.rowProduct(s.omega, probability.Sub(f.table.y))
+		misses := likelier.Add(f.Reshare(f.Choose(negative, rarer.Sub(likelier)))).Sub(f.table.y)
+		values.residuals = f.rowProduct(s.omega, misses)
+		values.guard = func() mpc.Vec { return f.rowProduct(values.residuals, misses) }
 	}, func() {
 		values.curvatures = f.rowProduct(s.omega, f.rowProduct(likelier, rarer))
 	}, func() {
@@ -129,8 +133,12 @@ func poisson(f *fit, s *sample, eta mpc.Vec) rowValues {
 		func() { values.curvatures = f.rowProduct(s.omega, means) },
 		func() { values.margins = f.Reshare(mpc.Partial{f.Dot(s.omega, above)}).Neg() },
 		func() { losses = means.Sub(f.rowProduct(f.table.yLog2, eta)) })
+	values.guard = values.observed
 	return f.byRow(s, values, losses)
 }
+
+// observed returns the weighted counts or events, where the curvatures are the expected ones.
+func (v rowValues) observed() mpc.Vec { return v.curvatures.Sub(v.residuals) }
 
 // restorePoisson puts back the logarithm of the unit, which the shift took from each linear predictor.
 func restorePoisson(f *fit) mpc.Vec {

@@ -70,7 +70,7 @@ func inFixedPoint(settled mpc.Vec) mpc.Vec {
 // complete solves a choice on all rows, to the tolerance. It starts from what the search found there, if anything.
 func (f *fit) complete(c *choice) error {
 	c.task = f.newTask(c.whole, c.lambda, c.null)
-	c.task.warm = c.at.Len() > 0
+	c.task.warm, c.task.largest = c.at.Len() > 0, c.largest
 	switch {
 	case c.screened:
 		c.task.x = f.pickSolution(c.at, c.solutions).x
@@ -84,11 +84,16 @@ func (f *fit) complete(c *choice) error {
 	return nil
 }
 
-func (f *fit) objective(t *task) (loss, objective mpc.Vec) {
-	loss = t.fitted.loss
-	if f.family().Squared {
-		loss = f.squares(t.groups, f.coefficients(t.terms, t.x)).Sums(len(f.groups)).Times(mpc.Power(mpc.Fraction - squaresBits - 1))
+// lossOf returns the loss at a task's coefficients.
+func (f *fit) lossOf(t *task) mpc.Vec {
+	if !f.family().Squared {
+		return t.fitted.loss
 	}
+	return f.squares(t.groups, f.coefficients(t.terms, t.x)).Sums(len(f.groups)).Times(mpc.Power(mpc.Fraction - squaresBits - 1))
+}
+
+func (f *fit) objective(t *task) (loss, objective mpc.Vec) {
+	loss = f.lossOf(t)
 	return loss, loss.Add(f.Truncate(mpc.Partial{f.penaltyOf(t, f.Abs(t.x))}, mpc.Fraction+1))
 }
 

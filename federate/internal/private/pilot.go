@@ -19,7 +19,7 @@ const (
 	// largestRho is what sums of squares can resolve, and largestPrice keeps the likelihood within fixed point.
 	largestRho, largestPrice = 1 << squaresBits, 0x1p24
 	// A pilot's gradients need be right only to this share of its lambda, and it ends after pilotIterations regardless.
-	pilotSlack, pilotIterations = 1e-3, 300
+	pilotSlack, pilotIterations = 1e-3, 500
 )
 
 // A rhoGrid is the values that rho may take. The first stands for 0.

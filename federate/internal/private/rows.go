@@ -202,12 +202,12 @@ func (f *fit) hessian(t *task) []block {
 	if f.family().Squared {
 		return t.groups
 	}
-	columns, curvatures := make([]mpc.Vec, len(f.groups)), t.fitted.curvatures
+	columns, curvatures := make([]mpc.Vec, len(f.groups)), t.fitted.curvatures.Add(f.Shorten(t.fitted.guard().Partial(), t.guardBits))
 	for g, b := range t.standardised {
 		columns[g] = b.columns
 	}
 	if t.fitted.centred != nil {
-		columns, curvatures = t.fitted.centred(columns)
+		columns, curvatures = t.fitted.centred(columns, curvatures)
 	}
 	width := f.width()
 	times := func(factors mpc.Vec) mpc.Partial {

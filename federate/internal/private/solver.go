@@ -52,6 +52,10 @@ type task struct {
 	fitted evaluation
 	// accepted is the last point that did not raise the objective, and acceptedValue the objective there.
 	accepted, acceptedValue mpc.Vec
+	// A curvature takes in the rows' guard over 2^guardBits. That share fades as the steps settle.
+	guardBits uint
+	// largest is the path's largest lambda, for a model that is to be released.
+	largest mpc.Vec
 	splitting
 	iterations int
 }
@@ -218,6 +222,9 @@ func (f *fit) solveWithin(sets [][]*task, most int) (left int, err error) {
 			return 0, errUnbounded
 		}
 		if f.remeasuresNow(tasks, course) {
+			for _, t := range tasks {
+				t.guardBits = course.guardBits(t.warm)
+			}
 			if err := f.remeasure(tasks, step == 0); err != nil {
 				return 0, err
 			}
