@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-# As in federate/internal/private.
+# FISTA bounds the curvature by power iteration, and tests its momentum every few iterations.
 POWER_STEPS = 12
 POWER_MARGIN = 1.05
 RESTART_PERIOD = 3
@@ -15,11 +15,16 @@ RESTART_PERIOD = 3
 
 @dataclass
 class Problem:
-    """Each site has already centred its columns and scaled them to unit norm. The outcome is the last."""
+    """Each site has already standardised its columns. The outcome is the last.
+
+    Under squared loss each has unit norm. Under logistic loss a feature has unit variance, and the outcome is 0 or 1.
+    """
 
     sites: list[NDArray[np.float64]]
     penalty: float
     iterations: int
+    solution: NDArray[np.float64]
+    runs: int
 
     @property
     def features(self) -> int:
@@ -34,7 +39,8 @@ def load() -> Problem:
     with open(os.environ["PROBLEM"], encoding="utf-8") as file:
         given = json.load(file)
     table = np.ascontiguousarray(np.array(given["Columns"]).T)
-    return Problem(np.array_split(table, 3, axis=1), given["Penalty"], given["Iterations"])
+    sites = np.array_split(table, 3, axis=1)
+    return Problem(sites, given["Penalty"], given["Iterations"], np.array(given["Solution"]), given["Runs"])
 
 
 def answer(name: str, seconds: float, coefficients: NDArray[np.float64]) -> None:

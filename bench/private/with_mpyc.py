@@ -1,4 +1,4 @@
-"""riata's iteration for one MPyC party, of three on loopback.
+"""The lasso by FISTA, for one MPyC party, of three on loopback.
 
 MPyC runs without TLS, is told how many iterations to take, and checks no certificate.
 """

@@ -1,10 +1,12 @@
-"""riata's iteration for SecretFlow's SPU under ABY3.
+"""The lasso by FISTA, for SecretFlow's SPU under ABY3.
 
 SPU is given every advantage: its three parties are threads with no network or TLS between them,
-compiling is off the clock, it is told how many iterations to take, and it checks no certificate.
+compiling is off the clock, it takes a fixed number of iterations, and it checks no certificate.
 """
 
+import functools
 import time
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -39,13 +41,11 @@ def fit(problem: Problem, *sites: Any) -> Any:
     return x
 
 
-def main() -> None:
-    jax.config.update("jax_enable_x64", True)
-    problem = load()
+def time_in_spu(method: str, function: Callable[..., Any], problem: Problem) -> None:
     names = [f"site{k}" for k in range(len(problem.sites))]
     program, _ = frontend.compile(
         frontend.Kind.JAX,
-        lambda *sites: fit(problem, *sites),
+        lambda *sites: function(*sites),
         problem.sites,
         {},
         names,
@@ -56,13 +56,21 @@ def main() -> None:
     for field, ring, fraction in ((libspu.FieldType.FM64, 64, 24), (libspu.FieldType.FM128, 128, 48)):
         config = libspu.RuntimeConfig(protocol=libspu.ProtocolKind.ABY3, field=field)
         config.fxp_fraction_bits = fraction
+        config.sigmoid_mode = libspu.RuntimeConfig.SigmoidMode.SIGMOID_REAL
+        config.fxp_exp_mode = libspu.RuntimeConfig.ExpMode.EXP_PADE
         parties = simulation.Simulator(3, config)
         times = []
-        for _ in range(3):
+        for _ in range(problem.runs):
             start = time.perf_counter()
             (coefficients,) = parties(program, *problem.sites)
             times.append(time.perf_counter() - start)
-        answer(f"SPU, ABY3, {ring}-bit ring", min(times), coefficients)
+        answer(f"SPU, ABY3, {ring}-bit ring, {method}", min(times), coefficients)
+
+
+def main() -> None:
+    jax.config.update("jax_enable_x64", True)
+    problem = load()
+    time_in_spu("FISTA", functools.partial(fit, problem), problem)
 
 
 if __name__ == "__main__":

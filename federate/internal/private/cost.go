@@ -25,7 +25,7 @@ const (
 	// entryBytes is for each entry of a matrix that is inverted.
 	entryBytes = 200
 	// The rounds of an iteration, of a step under squared loss, and of standardising and releasing.
-	iterationRounds, stepRounds, fixedRounds = 5.5, 21, 330
+	iterationRounds, stepRounds, fixedRounds = 5, 18, 280
 )
 
 // A passCost is what a loss's gradient costs for each row, and its curvature for each entry of the table.
@@ -81,11 +81,12 @@ func (p *plan) stepBytes(tasks []*task, iterations int) (bytes float64) {
 func (p *plan) solving(terms int, iterations float64, searching bool) (c cost) {
 	const metricRounds = 50
 	c.rounds = metricRounds
-	for step, done := 0, 0; float64(done) < iterations; step, done = step+1, p.nextCheckpoint(done, searching) {
-		taken := float64(p.nextCheckpoint(done, searching) - done)
+	follows := p.followsZeros() && !p.family().Squared
+	for step, done := 0, 0; float64(done) < iterations; step, done = step+1, p.nextCheckpoint(done, searching, follows) {
+		taken := float64(p.nextCheckpoint(done, searching, follows) - done)
 		c.bytes += taken*p.iterationBytes(terms) + p.gradientBytes(terms)
 		c.rounds += taken*iterationRounds + stepRounds + p.passCost().rounds
-		if !p.family().Squared && remeasures(step, true) {
+		if !p.family().Squared && remeasures(step, searching) {
 			c.bytes, c.rounds = c.bytes+p.metricBytes(), c.rounds+metricRounds
 		}
 	}
@@ -94,14 +95,15 @@ func (p *plan) solving(terms int, iterations float64, searching bool) (c cost) {
 
 // iterations returns how many a fold typically takes, and a model that is released. They are known only afterwards.
 func (p *plan) iterations() (fold, whole float64) {
-	fold = 40
 	switch {
 	case p.wide():
-		fold = 100
+		return 100, 130
 	case len(p.groups) > 1:
-		fold = 65
+		return 65, 110
+	case p.family().Squared:
+		return 40, 48
 	}
-	return fold, 2 * fold
+	return 42, 84
 }
 
 // preparing returns the cost of sharing and standardising the table.

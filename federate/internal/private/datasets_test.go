@@ -86,3 +86,31 @@ func TestSchools(t *testing.T) {
 	e.table, e.split = whole, study.Rows
 	t.Run("all by rows", func(t *testing.T) { e.agree(t, e.sameFittedValues) })
 }
+
+func TestEachFamilyOnItsDataSet(t *testing.T) {
+	for name, e := range map[string]example{
+		"bank.csv": {
+			roles:   riata.Roles{Outcomes: []string{"y"}, ID: "id", Group: "job"},
+			options: riata.Options{Family: riata.Binomial, Lambdas: []float64{0.01}, Rho: new(0.01)},
+		},
+		"nmes1988.csv": {
+			roles:   riata.Roles{Outcomes: []string{"visits"}, ID: "id", Group: "region"},
+			options: riata.Options{Family: riata.Poisson, Lambdas: []float64{0.03}},
+		},
+		"rotterdam.csv": {
+			roles:   riata.Roles{Outcomes: []string{"dtime"}, Event: "death", ID: "id", Group: "size", Drop: []string{"rtime", "recur"}},
+			options: riata.Options{Family: riata.Cox, Lambdas: []float64{0.003}},
+		},
+	} {
+		e.table, e.limits.MinIndicatorRows = dataset(t, name), -1
+		bothSplits(t, name, e, func(t *testing.T, e example) {
+			got, err := e.fit(t)
+			if err != nil {
+				t.Fatal(err)
+			}
+			want := e.reference(t)
+			sameChoice(t, got, want)
+			sameCoefficients(t, got, want)
+		})
+	}
+}

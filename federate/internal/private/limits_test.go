@@ -189,8 +189,8 @@ func TestCostIsEstimatedAndLimited(t *testing.T) {
 			}
 			estimate, busiest := outline(sim.Parties[0]).cost(e.split == study.Rows), sim.Stats[2]
 			t.Log(estimate.bytes/float64(busiest.Bytes), estimate.rounds/float64(busiest.Rounds))
-			near(t, "log2 of estimated over real bytes", math.Log2(estimate.bytes/float64(busiest.Bytes)), 0, 1.5)
-			near(t, "log2 of estimated over real rounds", math.Log2(estimate.rounds/float64(busiest.Rounds)), 0, 1.5)
+			near(t, "log2 of estimated over real bytes", math.Log2(estimate.bytes/float64(busiest.Bytes)), 0, 1)
+			near(t, "log2 of estimated over real rounds", math.Log2(estimate.rounds/float64(busiest.Rounds)), 0, 1)
 
 			for words, limits := range map[string]study.Limits{
 				"would send about": {MinRows: 20, MaxTraffic: estimate.bytes / 2e9},

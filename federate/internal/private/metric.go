@@ -19,6 +19,7 @@ type metric struct {
 	// overWeights is R / s, by group and column.
 	overWeights mpc.Vec
 	resolvents  []block
+	follows     bool
 }
 
 // With so few places, products can be shortened.
@@ -137,13 +138,13 @@ func (f *fit) measureSlab(tasks, leaders []*task, leaderOf func(*task) int, foll
 		metrics[k] = leaders[k].metric
 		if metrics[k] == nil || leaders[k].dual.Len() > 0 {
 			hessians[k] = f.hessian(leaders[k])
-			metrics[k] = &metric{scale: f.newScale(leaders[k], hessians[k], follows)}
+			metrics[k] = &metric{scale: f.newScale(leaders[k], hessians[k], follows), follows: follows}
 		}
 	})
 	f.Together(func() { f.adopt(tasks, func(t *task) scale { return metrics[leaderOf(t)].scale }) }, func() {
 		f.Each(len(leaders), func(k int) {
 			if hessians[k] != nil {
-				f.resolve(metrics[k], hessians[k], follows)
+				f.resolve(metrics[k], hessians[k])
 			}
 		})
 	})
@@ -189,7 +190,7 @@ func (f *fit) remeasure(tasks []*task, fresh bool) error {
 	if err := f.spend(float64(len(leaders)) * f.metricBytes()); err != nil {
 		return err
 	}
-	f.measure(tasks, leaders, leaderOf, f.followsZeros() && !fresh)
+	f.measure(tasks, leaders, leaderOf, f.followsZeros() && (!fresh || f.family().Squared))
 	return nil
 }
 
@@ -203,7 +204,7 @@ func (t *task) owner(fresh bool) any {
 
 // resolve finds a metric's resolvents. A group with fewer rows than columns inverts the smaller matrix, by Woodbury's
 // identity: with Y = Z R, N = Y' (I + Y Y' / s)^-1 Y / s.
-func (f *fit) resolve(m *metric, hessian []block, follows bool) {
+func (f *fit) resolve(m *metric, hessian []block) {
 	width, weights := f.width(), f.groupWeights()
 	over := func(g int) float64 { return math.Ldexp(1, int(f.weightBits())) / float64(weights[g]) }
 	var outer mpc.Vec
@@ -231,7 +232,7 @@ func (f *fit) resolve(m *metric, hessian []block, follows bool) {
 
 	// The scale leaves each column a curvature of at most sqrt(2) over the least stiffness, and the trace bounds the spectrum.
 	bound := float64(width) * math.Sqrt2 * (1 << stiffnessBits)
-	if follows {
+	if m.follows {
 		bound *= 1 << followBits
 	}
 	inverses := f.invert(squares, sizes, over, bound, anyWide(hessian))

@@ -47,7 +47,11 @@ func (f *fit) newPaths(whole *view, folds []*view) ([]*path, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.Each(len(paths), func(k int) { f.findLargest(paths[k], slopes[k]) })
+	var originals mpc.Vec
+	f.Together(func() { originals = f.originals(whole) }, func() {
+		f.Each(len(paths), func(k int) { f.findLargest(paths[k], slopes[k]) })
+	})
+	f.Each(len(paths), func(k int) { f.holdRepeats(paths[k], originals) })
 	return paths, f.failure()
 }
 

@@ -149,8 +149,10 @@ func (f *fit) differentiate(tasks []*task, fresh bool) {
 
 // nextCheckpoint spaces the steps by a fixed rule, more widely as a fit goes on. Where a gradient takes a pass over
 // the rows, it costs as much as dozens of iterations.
-func (p *plan) nextCheckpoint(iteration int, searching bool) int {
+func (p *plan) nextCheckpoint(iteration int, searching, follows bool) int {
 	switch {
+	case follows:
+		return iteration + min(64, max(14, iteration/6))
 	case !p.family().Squared:
 		return iteration + min(64, max(16, iteration/2))
 	case iteration == 0:
@@ -167,13 +169,13 @@ func remeasures(calm int, warm bool) bool {
 	if warm {
 		return calm%3 == 0
 	}
-	return calm < 4 || calm%3 == 0
+	return calm < 5 || calm%3 == 0
 }
 
-// remeasuresNow also has a lone task under squared loss follow its zeros, once it has proved slow.
+// remeasuresNow also has a lone task under squared loss follow its zeros, as soon as it has some.
 func (p *plan) remeasuresNow(tasks []*task, course descent) bool {
 	if p.family().Squared {
-		return p.followsZeros() && len(tasks) == 1 && course.calm >= 2 && course.calm%2 == 0
+		return p.followsZeros() && len(tasks) == 1 && course.calm%2 == 0 && (course.calm > 0 || tasks[0].warm)
 	}
 	return remeasures(course.calm, tasks[0].warm && course.retreats == 0)
 }
@@ -207,7 +209,11 @@ func (f *fit) solveWithin(sets [][]*task, most int) (left int, err error) {
 	searching, eased := tasks[0].searching, 0
 	f.price(tasks)
 	if squared {
-		f.Together(func() { f.differentiate(tasks, true) }, func() { f.shareMetrics(tasks) })
+		f.Together(func() { f.differentiate(tasks, true) }, func() {
+			if !f.remeasuresNow(tasks, descent{}) {
+				f.shareMetrics(tasks)
+			}
+		})
 	}
 	var course descent
 	for step, done := 0, 0; ; step++ {
@@ -229,7 +235,7 @@ func (f *fit) solveWithin(sets [][]*task, most int) (left int, err error) {
 				return 0, err
 			}
 		}
-		next := min(f.nextCheckpoint(done, searching), most)
+		next := min(f.nextCheckpoint(done, searching, tasks[0].follows), most)
 		if err := f.spend(f.stepBytes(tasks, next-done)); err != nil {
 			return 0, err
 		}

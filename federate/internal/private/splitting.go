@@ -28,8 +28,9 @@ type splitting struct {
 	gains, reach, damping, dampedReach mpc.Vec
 }
 
-// relaxation over 2^relaxationBits is below the 2 at which the method no longer converges.
-const relaxation, relaxationBits = 7, 2
+// A relaxation over 2^relaxationBits is below the 2 at which the method no longer converges. Where the metric follows the
+// zeros a step is nearly right as it is, and more would overshoot.
+const usualRelaxation, followingRelaxation, relaxationBits = 7, 5, 2
 
 const (
 	// dampingBits is the number of binary places in a damping, which is at least about 2^-mostDamping.
@@ -177,9 +178,10 @@ func (f *fit) carryOver(tasks []*task, next func(*task) scale) {
 // A sweep is some tasks' quadratic models, end to end. Its anchor, reach and origin have extra places, so that the
 // groups' weights need no truncation.
 type sweep struct {
-	tasks  []*task
-	places uint
-	window mpc.Window
+	tasks      []*task
+	places     uint
+	window     mpc.Window
+	relaxation int
 	// primal and dual are as in a splitting. slopes is g, and centre is A z0 + g.
 	primal, dual, slopes, centre mpc.Vec
 	reach                        mpc.Vec
@@ -194,6 +196,10 @@ type sweep struct {
 
 func (f *fit) newSweep(tasks []*task) *sweep {
 	s := &sweep{tasks: tasks, places: f.weightBits() + 1, damped: f.dampedAmong(tasks)}
+	s.relaxation = usualRelaxation
+	if tasks[0].follows {
+		s.relaxation = followingRelaxation
+	}
 	weights, first := f.groupWeights(), 0
 	shifted := func(place int) int {
 		if place < 0 {
@@ -290,8 +296,8 @@ func (f *fit) threshold(s *sweep) mpc.Partial {
 // relax moves x towards z, and then u towards v. It uses up z.
 func (f *fit) relax(s *sweep, z mpc.Partial) {
 	move := f.Shorten(z.PlusTimes(s.primal, mpc.Int(-1<<s.places)), s.places+relaxationBits)
-	s.primal.AddTimes(move, mpc.Int(relaxation))
-	reflected := move.Times(mpc.Int(2<<relaxationBits - relaxation))
+	s.primal.AddTimes(move, mpc.Int(s.relaxation))
+	reflected := move.Times(mpc.Int(2<<relaxationBits - s.relaxation))
 	reflected.SetSum(reflected, s.primal)
 	away := s.totals(reflected)
 	away.SetSum(away, s.dual)
@@ -301,5 +307,5 @@ func (f *fit) relax(s *sweep, z mpc.Partial) {
 		vectors[k] = away.Row(k, f.width())
 	}
 	sums := f.apply(s.blocks, vectors, func(x mpc.Partial) mpc.Vec { return f.Shorten(x, matrixBits) })
-	s.dual.AddTimes(f.Shorten(sums.PlusTimes(s.slopes.Sub(s.dual), mpc.Power(matrixBits)), matrixBits+relaxationBits), mpc.Int(relaxation))
+	s.dual.AddTimes(f.Shorten(sums.PlusTimes(s.slopes.Sub(s.dual), mpc.Power(matrixBits)), matrixBits+relaxationBits), mpc.Int(s.relaxation))
 }

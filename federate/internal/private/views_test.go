@@ -116,7 +116,7 @@ func lookalikes(split study.Split, sites int) (pair [2]example) {
 		slices.Reverse(c.Values)
 		slices.Reverse(c.Codes)
 	}
-	slices.Reverse(column(pair[1].table, "x2")[:9])
+	slices.Reverse(column(pair[1].table, "x2")[:2])
 	return pair
 }
 

@@ -28,6 +28,8 @@ const (
 	SummaryBits = 3
 	// DecisionBits is the price of learning how finely a result was rounded and what it cost, or that it was refused.
 	DecisionBits = 6
+	// UnitBits is the price of the power of two that coefficients are measured in, where the fit itself sets that.
+	UnitBits = 2
 )
 
 // outcomeWeight is how much more a bit counts against the outcome. Every coefficient is an equation in the
@@ -58,7 +60,10 @@ func SummaryOf(s *study.Study, site, taus int) Summary {
 		summary.Decisions += math.Log2(float64(2 * taus * cmp.Or(len(o.Lambdas), o.PathLength))) // a path may be extended
 		summary.Rough += 4                                                                       // the largest lambda, its error, and the chosen error with its own
 	}
-	if s.Roles.Group != "" && o.GroupIntercepts == riata.Random && !o.NoIntercept && o.Rho == nil {
+	if !o.Family.Family().Squared || s.Roles.Weights != "" {
+		summary.Decisions += UnitBits
+	}
+	if s.Roles.Group != "" && o.GroupIntercepts == riata.Random && !o.NoIntercept && o.Rho == nil && !o.Family.Family().Survival {
 		summary.Rough++ // rho
 	}
 	if site == s.DataSites()[0] && !WholeLeaves(s, site) {

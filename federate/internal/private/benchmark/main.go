@@ -41,27 +41,37 @@ var (
 		name: "200,000 x 100, 5 groups, 20 lambdas, 5 folds", simulation: simulation(5, 40_000, 100),
 		options: riata.Options{PathLength: 20, MinRatio: 0.01, Folds: 5, Taus: []riata.Float{1}},
 	}
+	logistic       = small.as("10,000 x 40, logistic, one lambda", riata.Binomial, small.ratio)
+	logisticSearch = small.as("10,000 x 40, logistic, the default search", riata.Binomial, 0)
 )
+
+func (s shape) as(name string, family riata.Family, ratio float64) shape {
+	s.name, s.ratio, s.simulation.Family, s.options.Family = name, ratio, string(family), family
+	return s
+}
 
 const delay = 25 * time.Millisecond
 
 func main() {
 	python := flag.String("python", "python3", "an interpreter that has SPU and MPyC")
 	scripts := flag.String("scripts", ".", "the folder of the peers' programs")
+	runs := flag.Int("runs", 3, "how many times each program is timed, for its best")
 	flag.Parse()
 	folder := must(os.MkdirTemp("", "riata-private"))
 	defer os.RemoveAll(folder)
 	switch flag.Arg(0) {
 	case "peers":
-		comparePeers(folder, *python, *scripts)
+		peers{folder, *python, *scripts, *runs}.compare(small, "with_spu.py", true)
+	case "logistic-peers":
+		peers{folder, *python, *scripts, *runs}.compare(logistic, "with_spu_logistic.py", false)
 	case "sizes":
-		tabulate(folder, 0, small, wide, tall)
+		tabulate(folder, 0, small, logistic, logisticSearch, wide, tall)
 	case "latency":
-		tabulate(folder, delay, small, wide)
+		tabulate(folder, delay, small, logistic, logisticSearch, wide)
 	case "tall-latency":
 		tabulate(folder, delay, tall)
 	default:
-		log.Panic("name a suite: peers, sizes, latency or tall-latency")
+		log.Panic("name a suite: peers, logistic-peers, sizes, latency or tall-latency")
 	}
 }
 
@@ -82,12 +92,11 @@ func tabulate(folder string, delay time.Duration, shapes ...shape) {
 	}
 }
 
-// A problem is a shape's table, with its fit when joined.
+// A problem is a shape's table, and its study.
 type problem struct {
-	table  *riata.Table
-	data   *riata.Data
-	study  study.Study
-	joined *riata.Model
+	table *riata.Table
+	data  *riata.Data
+	study study.Study
 }
 
 func (s shape) prepare() problem {
@@ -102,13 +111,19 @@ func (s shape) prepare() problem {
 	}
 	p.data = must(riata.NewData(p.table, p.study.Roles))
 	if s.ratio > 0 {
-		largest := must(riata.FitPath(context.Background(), p.data, riata.Options{PathLength: 1})).Solutions[0].Lambda
+		largest := must(riata.FitPath(context.Background(), p.data, riata.Options{Family: s.options.Family, PathLength: 1})).Solutions[0].Lambda
 		p.study.Options.Lambdas = []float64{s.ratio * largest}
 	}
-	tight := p.study.Options
-	tight.Tolerance = 1e-11
-	p.joined = must(riata.Fit(context.Background(), p.data, tight))
 	return p
+}
+
+// joined fits the joined table, at the lambda and tau of a study's model. The searches can deal their folds differently.
+func (p problem) joined(m *riata.Model) *riata.Model {
+	tight := riata.Options{Family: m.Family, Lambdas: []float64{m.Lambda}, Tolerance: 1e-11}
+	if len(m.Groups) > 1 {
+		tight.Taus = []riata.Float{m.Tau}
+	}
+	return must(riata.Fit(context.Background(), p.data, tight))
 }
 
 // run returns the report of the fastest of some fits.
@@ -125,9 +140,10 @@ func (p problem) run(folder string, delay time.Duration, fits int) (best *federa
 
 // largestError compares standardised total coefficients with the joined fit's.
 func (p problem) largestError(m *riata.Model) (worst float64) {
+	joined := p.joined(m)
 	for g := range m.Groups {
-		for j, scale := range p.joined.Scales {
-			got, want := m.Common.At(j)+m.Deviations[g].At(j), p.joined.Common.At(j)+p.joined.Deviations[g].At(j)
+		for j, scale := range joined.Scales {
+			got, want := m.Common.At(j)+m.Deviations[g].At(j), joined.Common.At(j)+joined.Deviations[g].At(j)
 			worst = max(worst, math.Abs(got-want)*scale)
 		}
 	}
