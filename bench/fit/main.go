@@ -27,6 +27,7 @@ var (
 	threads   = flag.Int("threads", 0, "cores to use; 0 is all")
 	cv        = flag.Bool("cv", false, "cross-validate over lambda and tau, in place of one path")
 	blend     = flag.Bool("blend", false, "with -cv, fit the blend")
+	intervals = flag.Bool("intervals", false, "with -cv, add intervals and the test of differing groups")
 	defaults  = flag.Bool("defaults", false, "keep the intercepts and the scaling")
 	search    = flag.Bool("search", false, "with -cv, leave the path's end to the default search")
 	change    = flag.String("shape", "{}", `changes to the shape, as JSON: {"rows": 50}`)
@@ -102,7 +103,7 @@ func (r *result) fit(table *riata.Table, roles riata.Roles, options riata.Option
 		r.path, err = riata.FitPath(context.Background(), data, options)
 		return err
 	}
-	options.Taus, options.Blend = nil, *blend
+	options.Taus, options.Blend, options.Intervals = nil, *blend, *intervals
 	if *search {
 		options.MinRatio = 0
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -24,15 +25,18 @@ type design struct {
 	clusterSize int
 	// size multiplies every effect.
 	size float64
+	// carried, if set, makes each feature an indicator of that share of the rows, with a standard deviation of 1.
+	carried float64
 }
 
 var designs = []design{
-	{"chain", 400, 500, 0.5, 0, 1, 1},
-	{"blocks", 400, 500, 0, 0.5, 1, 1},
-	{"tight chain", 400, 500, 0.8, 0, 1, 1},
-	{"clusters", 400, 500, 0.5, 0, 4, 1},
-	{"tall", 1000, 25, 0.5, 0, 1, 1},
-	{"large effects", 600, 20, 0.5, 0, 1, 2},
+	{name: "chain", rows: 400, features: 500, neighbours: 0.5},
+	{name: "blocks", rows: 400, features: 500, factor: 0.5},
+	{name: "tight chain", rows: 400, features: 500, neighbours: 0.8},
+	{name: "clusters", rows: 400, features: 500, neighbours: 0.5, clusterSize: 4},
+	{name: "carriers", rows: 400, features: 500, neighbours: 0.5, carried: 0.1},
+	{name: "tall", rows: 1000, features: 25, neighbours: 0.5},
+	{name: "large effects", rows: 600, features: 20, neighbours: 0.5, size: 2},
 }
 
 // A family draws an outcome from its linear predictor and its noise, which is standard normal.
@@ -90,6 +94,7 @@ func (d design) normals(rng *rand.Rand) []float64 {
 func (d design) draw(f family, seed uint64, deviating bool) *sample {
 	const block, strong, weak, weakSize = 20, 4, 10, 0.3
 	rng := rand.New(rand.NewPCG(seed, 1))
+	d.clusterSize, d.size = cmp.Or(d.clusterSize, 1), cmp.Or(d.size, 1)
 	s := &sample{design: d, family: f}
 	var factor []float64
 	for j := range d.features {
@@ -104,6 +109,11 @@ func (d design) draw(f family, seed uint64, deviating bool) *sample {
 			}
 		}
 		s.x = append(s.x, x)
+	}
+	for _, x := range s.x {
+		for i := 0; i < len(x) && d.carried > 0; i++ {
+			x[i] = math.Floor(distuv.UnitNormal.CDF(x[i])+d.carried) / math.Sqrt(d.carried*(1-d.carried))
+		}
 	}
 	signed := func(size float64) float64 { return math.Copysign(size*d.size*f.strong, rng.NormFloat64()) }
 	common := make([]float64, d.features)

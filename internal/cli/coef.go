@@ -4,10 +4,10 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"math"
 
 	"example.com/riata"
 	"example.com/riata/internal/display"
+	"example.com/riata/internal/model"
 )
 
 type coefCmd struct {
@@ -73,7 +73,7 @@ func furtherColumns(m *riata.Model) (header []string, cells func(*display.CSV, r
 	}
 	nested, classes := add(m.Groupings != nil, "grouping", "inherited"), add(m.Classes != nil, "class")
 	support, intervals := add(m.Evidence != nil, "rows", "carriers", "events"), add(m.Options.Intervals, "lower", "upper")
-	effectOf, events := effectFinder(m), m.Family.Family().CountsEvents()
+	effectOf, events := model.EffectFinder(m), m.Family.Family().CountsEvents()
 	return header, func(out *display.CSV, c riata.Coefficient) {
 		if nested {
 			out.Text(c.Grouping).Number(c.Inherited)
@@ -88,29 +88,6 @@ func furtherColumns(m *riata.Model) (header []string, cells func(*display.CSV, r
 		if intervals {
 			out.Number(effect.Lower, effect.Upper)
 		}
-	}
-}
-
-// effectFinder returns a function that gives the effect which a coefficient's total is: its group's own, or else that of
-// the nearest group around it, or else the common one. An intercept has none, and nor has a group added after the fit.
-func effectFinder(m *riata.Model) func(riata.Coefficient) riata.Effect {
-	effects, groups := map[riata.Term]riata.Effect{}, map[string]*riata.Group{}
-	for _, effect := range m.Effects() {
-		effects[effect.Term] = effect
-	}
-	for g := range m.Groups {
-		groups[m.Groups[g].Name] = &m.Groups[g]
-	}
-	return func(c riata.Coefficient) riata.Effect {
-		for term := (riata.Term{Group: c.Group, Feature: c.Feature, Class: c.Class}); !groups[c.Group].Adapted; term.Group = groups[term.Group].Parent {
-			if effect, found := effects[term]; found {
-				return effect
-			}
-			if term.Group == "" {
-				break
-			}
-		}
-		return riata.Effect{Lower: math.NaN(), Upper: math.NaN()}
 	}
 }
 
@@ -148,19 +125,28 @@ func writeEffects(w io.Writer, tables []effectTable) error {
 }
 
 func writeCurves(w io.Writer, m *riata.Model) error {
-	out := display.NewCSV(w, "group", "feature", "value", "common", "deviation", "total")
+	header := []string{"group", "feature", "value", "common", "deviation", "total"}
+	if m.Groupings != nil {
+		header = append(header, "inherited")
+	}
+	if m.Classes != nil {
+		header = append(header, "class")
+	}
+	out := display.NewCSV(w, header...)
 	for _, feature := range m.Curves() {
-		curve, err := m.Curve(feature)
+		heights, err := model.Heights(m, feature)
 		if err != nil {
 			return err
 		}
-		for g, own := range curve.Deviations {
-			if own == nil {
-				own = make([]float64, len(curve.Values))
+		for _, h := range heights {
+			out.Text(h.Group, feature).Number(h.Value, h.Common, h.Deviation, h.Total)
+			if m.Groupings != nil {
+				out.Number(h.Inherited)
 			}
-			for i, x := range curve.Values {
-				out.Text(m.Groups[g].Name, feature).Number(x, curve.Common[i], own[i], curve.Common[i]+own[i]).EndRow()
+			if m.Classes != nil {
+				out.Text(h.Class)
 			}
+			out.EndRow()
 		}
 	}
 	return out.Flush()

@@ -73,8 +73,9 @@ func printStability(w io.Writer, s *riata.StabilityResult, top int) {
 	linef(w, "The expected number that are stable by chance is at most %s.", display.Rounded(s.FalseSelections, 2))
 	terms := slices.DeleteFunc(slices.Clone(s.Terms), func(t riata.TermFrequency) bool { return t.Thin })
 	slices.SortStableFunc(terms, func(a, b riata.TermFrequency) int { return cmp.Compare(b.Clear(), a.Clear()) })
-	list, faint := newGrid("llllrrrll", "feature", "class", "deviation in", "sign", "carriers", "selected", "clearly", "", ""), false
+	list := newGrid("llllrrrll", "feature", "class", "deviation in", "sign", "carriers", "selected", "clearly", "", "")
 	terms = terms[:min(len(terms), max(top, min(stable, 5*top)))]
+	faint := slices.ContainsFunc(terms, func(t riata.TermFrequency) bool { return t.Faint > 0 })
 	labels := termLabels(terms, func(t riata.TermFrequency) riata.Term { return t.Term })
 	for _, t := range terms {
 		sign, mark, clearly := "±", "", ""
@@ -87,10 +88,10 @@ func printStability(w io.Writer, s *riata.StabilityResult, top int) {
 		if t.Stable {
 			mark = "stable"
 		}
-		if t.Faint > 0 {
-			clearly, faint = fmt.Sprintf("%.0f%%", 100*t.Clear()), true
+		if faint {
+			clearly = fmt.Sprintf("%.0f%%", 100*t.Clear())
 		}
-		list.add(labels[t.Feature], labels[t.Class], labels[t.Group], sign, carriers(t.Support), fmt.Sprintf("%.0f%%", 100*t.Frequency), clearly, meter(t.Clear()), mark)
+		list.add(labels[t.Feature], labels[t.Class], labels[t.Group], sign, carriers(t.Support, false), fmt.Sprintf("%.0f%%", 100*t.Frequency), clearly, meter(t.Clear()), mark)
 	}
 	if len(terms) > 0 {
 		list.print(w)

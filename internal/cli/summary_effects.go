@@ -92,9 +92,9 @@ func printThin[T any](w io.Writer, terms []T, of func(T) (riata.Term, riata.Supp
 	}
 }
 
-// carriers is empty for an effect that every row carries.
-func carriers(s riata.Support) string {
-	if s.Carriers == s.Rows {
+// carriers is empty where they are not known, and for a number that is seldom 0.
+func carriers(s riata.Support, indicator bool) string {
+	if s.Rows == 0 || !indicator && 2*s.Carriers > s.Rows {
 		return ""
 	}
 	return display.Thousands(s.Carriers)
@@ -131,7 +131,8 @@ func printEffects(w io.Writer, m *riata.Model, terms []ranked, labels map[string
 		if !math.IsNaN(t.PerSD) {
 			perSD = display.Signed(t.PerSD)
 		}
-		if t.Carriers < t.Rows && t.Events > 0 {
+		carried := carriers(t.Support, t.Indicator)
+		if carried != "" && t.Events > 0 {
 			events = display.Thousands(t.Events)
 		}
 		if t.Group == "" {
@@ -141,7 +142,7 @@ func printEffects(w io.Writer, m *riata.Model, terms []ranked, labels map[string
 		if t.Curved || m.Classes != nil { // a curve has no one ratio, and a class's is against no other
 			ratio = ""
 		}
-		list.add(labels[t.Group], t.name(labels), labels[t.Class], display.Signed(t.Estimate), interval, perSD, ratio, carriers(t.Support), events, bar)
+		list.add(labels[t.Group], t.name(labels), labels[t.Class], display.Signed(t.Estimate), interval, perSD, ratio, carried, events, bar)
 	}
 	list.print(w)
 }
@@ -200,7 +201,7 @@ func byGroup(terms []ranked, labels map[string]string) (groups []string, largest
 		if t.Class != "" {
 			text += " for " + labels[t.Class]
 		}
-		if t.Carriers < t.Rows && t.Indicator {
+		if carriers(t.Support, t.Indicator) != "" {
 			text += fmt.Sprintf(" (%s)", display.Counted(t.Carriers, "carrier"))
 		}
 		largest[t.Group] = append(largest[t.Group], text)

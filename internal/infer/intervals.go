@@ -3,6 +3,7 @@ package infer
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -72,7 +73,9 @@ func (l *Lasso) Intervals(ctx context.Context, confidence float64) ([]*Interval,
 // A debiased is an estimate of a term's total that takes no account of selection. Its se is 0 if there is none.
 type debiased struct {
 	place
-	estimate, se, left float64
+	estimate, se float64
+	// chosen is the part of a change in the effect that the other selected terms take up, over the part that they leave.
+	chosen float64
 	// gain is the change in the term's gradient with the estimate, and information that with its own coefficient.
 	gain, information float64
 	// line is nil where the score is straight.
@@ -98,12 +101,16 @@ func (l *Lasso) debias(term Term, p place, tail float64) debiased {
 		}
 	}
 	coupling := l.coupling(p.cells, u)
-	d.left = l.left(t)
-	slope := t.reach * coupling * d.left
-	d.gain, d.information = slope*t.reach/t.length, (within+between)*coupling*d.left*p.spread
+	left := l.left(t, t.taken)
+	slope := t.reach * coupling * left
+	d.chosen = 1/l.left(t, slices.Compact(slices.Sorted(slices.Values(append([]int{term.Feature}, l.Free...))))) - 1
+	if l.Logistic { // an odds ratio shrinks with the errors of all the others, and in simulation by about as much again
+		d.chosen *= 2
+	}
+	d.gain, d.information = slope*t.reach/t.length, (within+between)*coupling*left*p.spread
 	d.estimate, d.se = p.total+kernel.Dot(t.u, t.residual)/slope, math.Sqrt(t.variance(coupling, tail))/slope
 	if curved && t.Fit == l.Fit { // among cells, the levels would have to move too
-		d.line = &line{t, floats.ScaleTo(make([]float64, len(u)), d.left*t.reach/t.length, u), u, slope}
+		d.line = &line{t, floats.ScaleTo(make([]float64, len(u)), left*t.reach/t.length, u), u, slope}
 	}
 	return d
 }
@@ -155,5 +162,5 @@ func (d debiased) shortfall(estimate float64) float64 {
 	if exposed*d.total <= 0 {
 		return 0
 	}
-	return exposed * (1/d.left - 1)
+	return exposed * d.chosen
 }

@@ -28,6 +28,8 @@ type Lasso struct {
 	Free        []int
 	// Rho is the variance of the cells' levels over the noise's, for rows of weight 1. It is Inf if they are free.
 	Rho float64
+	// Logistic says that the effects are log odds ratios.
+	Logistic bool
 	// Category returns the other indicators of a feature's category, if it is of one, and whether that has a reference.
 	Category func(feature int) (others []int, referenced bool)
 
@@ -158,12 +160,12 @@ func (l *Lasso) selected(t Term, j int) bool {
 // leastLeft bounds the correction for a model that all but interpolates its rows.
 const leastLeft = 0.1
 
-// left returns the share of a change along the target that the other terms leave in the residuals. It is the
-// degrees-of-freedom adjustment of Bellec and Zhang (2022), for the terms that are not in the basis.
-func (l *Lasso) left(t *target) float64 {
+// left returns the share of a change along the target that terms leave in the residuals. It is the
+// degrees-of-freedom adjustment of Bellec and Zhang (2022), for the terms of all features but some.
+func (l *Lasso) left(t *target, except []int) float64 {
 	others := func(g int) float64 {
 		load := l.load[g]
-		for _, j := range t.taken {
+		for _, j := range except {
 			load -= l.loads[g][j]
 		}
 		return load

@@ -1,6 +1,13 @@
 package infer
 
-import "gonum.org/v1/gonum/stat/distuv"
+import (
+	"math"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"example.com/riata/internal/kernel"
+	"example.com/riata/internal/score"
+)
 
 // fewestClusters is the least from which a variance can be told.
 const fewestClusters = 3
@@ -12,13 +19,13 @@ func (t *target) variance(coupling, tail float64) float64 {
 	modelled := t.dispersion * t.length * coupling * t.size / (t.size - fitted) * student(t.count-fitted, tail)
 
 	squares, leverages := t.leverages(t.u)
-	scores := make([]float64, t.clusters)
+	scores, shrinkage := make([]float64, t.clusters), kernel.Dot(t.u, t.residual)/t.length // which is no part of the noise
 	for at, c := range t.cluster {
-		scores[c] += t.u[at] * t.residual[at]
+		scores[c] += t.u[at] * (t.residual[at] - shrinkage*t.u[at])
 	}
 	var sandwich, kept, concentration float64
 	informative := 0
-	for c, score := range scores {
+	for c, sum := range scores {
 		if squares[c] <= collinear*t.length {
 			continue
 		}
@@ -27,7 +34,10 @@ func (t *target) variance(coupling, tail float64) float64 {
 			copies = t.Copies[t.rows[c]]
 		}
 		left := max(1-leverages[c]-share/copies, 1-mostLeverage)
-		sandwich += score * score / copies / left * min(1, coupling)
+		if t.Clusters == nil { // rows get the jackknife's correction, and clusters fewer degrees of freedom
+			sum /= math.Sqrt(left)
+		}
+		sandwich += sum * sum / copies / left * min(1, coupling)
 		kept, concentration, informative = kept+share*left, concentration+share*share, informative+1
 	}
 	switch {
@@ -41,11 +51,6 @@ func (t *target) variance(coupling, tail float64) float64 {
 
 // student returns the square of Student's quantile over the normal one.
 func student(freedom, tail float64) float64 {
-	const many = 20 // from here two terms of Fisher's expansion are right to four digits, and far quicker
-	z := distuv.UnitNormal.Quantile(tail)
-	ratio := 1 + (z*z+1)/(4*freedom) + (5*z*z*z*z+16*z*z+3)/(96*freedom*freedom)
-	if freedom < many {
-		ratio = distuv.StudentsT{Sigma: 1, Nu: max(1, freedom)}.Quantile(tail) / z
-	}
+	ratio := score.Student(max(1, freedom), tail) / distuv.UnitNormal.Quantile(tail)
 	return ratio * ratio
 }

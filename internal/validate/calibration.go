@@ -186,8 +186,8 @@ func (r *Rows) observed(y []float64) (float64, *model.Interval) {
 
 // atBound returns the exact interval of a share that is 0 or 1 in every row, or nil for any other.
 func (r *Rows) atBound(value float64) *model.Interval {
-	reach := 1 - math.Pow((1-model.Confidence)/2, 1/floats.Sum(r.copies))
-	return map[float64]*model.Interval{0: {Upper: reach}, 1: {Lower: 1 - reach, Upper: 1}}[value]
+	width := 1 - math.Pow((1-model.Confidence)/2, 1/floats.Sum(r.copies))
+	return map[float64]*model.Interval{0: {Upper: width}, 1: {Lower: 1 - width, Upper: 1}}[value]
 }
 
 // roc returns the false and true positive rates as the threshold falls, or nil if the rows are all of one kind.

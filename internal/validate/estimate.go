@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"example.com/riata/internal/kernel"
 	"example.com/riata/internal/model"
+	"example.com/riata/internal/score"
 )
 
 // An estimate is a statistic with each row's influence on it. The influences add up to 0, and their squares to its
@@ -65,8 +65,8 @@ var (
 
 // around returns the interval of a value with the given margin of error, or nil if it has none or lies at a bound.
 func (s scale) around(value, margin float64) *model.Interval {
-	centre, reach := s.to(value), margin*s.slope(value)
-	interval := &model.Interval{Lower: s.from(centre - reach), Upper: s.from(centre + reach)}
+	centre, half := s.to(value), margin*s.slope(value)
+	interval := &model.Interval{Lower: s.from(centre - half), Upper: s.from(centre + half)}
 	if width := interval.Upper - interval.Lower; !(width > 0) || math.IsInf(width+centre, 0) {
 		return nil
 	}
@@ -93,14 +93,11 @@ func (r *Rows) interval(e estimate, s scale) *model.Interval {
 	if units < model.FewestRows {
 		return nil
 	}
-	return s.around(e.value, quantile(units-1)*math.Sqrt(variance*units/(units-1)))
+	if r.reach == 0 {
+		r.reach = reach(units-1) * math.Sqrt(units/(units-1))
+	}
+	return s.around(e.value, r.reach*math.Sqrt(variance))
 }
 
-// quantile is the standard errors that an interval reaches to either side, with so many degrees of freedom.
-func quantile(freedom float64) float64 {
-	const normal = 1e4 // the two then agree to four digits
-	if freedom > normal {
-		return distuv.UnitNormal.Quantile((1 + model.Confidence) / 2)
-	}
-	return distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile((1 + model.Confidence) / 2)
-}
+// reach is the standard errors from an estimate to either end of its interval, with so many degrees of freedom.
+func reach(freedom float64) float64 { return score.Student(freedom, (1+model.Confidence)/2) }

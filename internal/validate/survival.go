@@ -97,7 +97,7 @@ func (r *Rows) riskByTime() (float64, *model.Interval) {
 	case slices.Max(r.Y) < r.Time:
 		return math.NaN(), nil
 	}
-	return 1 - last.survival, share.around(1-last.survival, quantile(math.Inf(1))*last.survival*math.Sqrt(last.greenwood))
+	return 1 - last.survival, share.around(1-last.survival, reach(math.Inf(1))*last.survival*math.Sqrt(last.greenwood))
 }
 
 // timedBrier is the squared error of the risk by Time. Each row whose state then is known counts for those like it that

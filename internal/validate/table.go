@@ -30,7 +30,7 @@ func Table(m *model.Model, t *data.Table, time float64) (*model.Validation, erro
 	for _, column := range m.GroupColumns() {
 		groups = append(groups, r.groups(m, r.labels(t, column))...)
 	}
-	v := r.Validate(groups)
+	v := r.Validate(groups, 1)
 	v.Notes = r.notes(m)
 	return v, nil
 }

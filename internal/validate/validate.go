@@ -12,6 +12,7 @@ import (
 	"example.com/riata/internal/family"
 	"example.com/riata/internal/model"
 	"example.com/riata/internal/outcome"
+	"example.com/riata/internal/parallel"
 	"example.com/riata/internal/score"
 )
 
@@ -33,6 +34,8 @@ type Rows struct {
 
 	// copies is as Copies gives it, and shares holds the weights over their sum.
 	copies, shares []float64
+	// reach is the multiple of a jackknife's standard error that an interval takes, once that is known.
+	reach float64
 }
 
 // NewRows returns a response's rows, which have yet to be predicted.
@@ -63,23 +66,30 @@ func Copies(f *outcome.Family, weights []float64) []float64 {
 }
 
 // Validate scores all the rows, and each group's.
-func (r *Rows) Validate(groups []Group) *model.Validation {
+func (r *Rows) Validate(groups []Group, threads int) *model.Validation {
 	r.copies = Copies(r.Family, r.Weights)
-	all := r.pick(indices(len(r.Y)))
-	v := &model.Validation{Overall: all.scores(""), Calibration: all.bins()}
-	if r.Family.Survival {
-		v.Survival = all.thirds()
+	all, v := r.pick(indices(len(r.Y))), &model.Validation{}
+	byGroup := make([]model.Scores, len(groups))
+	tasks := []func(){
+		func() { v.Overall = all.scores("") },
+		func() { v.Calibration = all.bins() },
 	}
-	if v.Overall.Get(model.MeasureBrier) != nil {
-		v.Time = r.Time
+	if r.Family.Survival {
+		tasks = append(tasks, func() { v.Survival = all.thirds() })
 	}
 	if r.Family.Labelled || r.Family.Shares {
-		v.ROC = all.roc()
+		tasks = append(tasks, func() { v.ROC = all.roc() })
 	}
-	for _, g := range groups {
-		if own := r.pick(g.Rows); len(own.Y) > 0 {
-			v.Groups = append(v.Groups, own.scores(g.Name))
+	parallel.For(threads, len(tasks)+len(groups), func(_, k int) {
+		if k < len(tasks) {
+			tasks[k]()
+		} else if g := k - len(tasks); slices.ContainsFunc(groups[g].Rows, func(i int) bool { return r.Weights[i] > 0 }) {
+			byGroup[g] = r.pick(groups[g].Rows).scores(groups[g].Name)
 		}
+	})
+	v.Groups = append(v.Groups, slices.DeleteFunc(byGroup, func(s model.Scores) bool { return s.Rows == 0 })...)
+	if v.Overall.Get(model.MeasureBrier) != nil {
+		v.Time = r.Time
 	}
 	return v
 }

@@ -101,7 +101,7 @@ func (j *Job) validate(ctx context.Context, f *fitted) error {
 		if err != nil {
 			return err
 		}
-		e.Validation = held.Validate(j.groupRows(f.Model))
+		e.Validation = held.Validate(j.groupRows(f.Model), j.Options.Threads)
 		if e.Rows != nil {
 			e.Rows.HeldOut, e.Rows.HeldOutLink, e.Rows.HeldOutClasses = held.Predictions()
 			e.Rows.Fold = j.FoldOf

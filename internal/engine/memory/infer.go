@@ -80,6 +80,7 @@ func (j *Job) infer(ctx context.Context, f *fitted, terms []engine.Term) (err er
 func (j *Job) lasso(m *model.Model, rows infer.Rows, s *solve.Solution) *infer.Lasso {
 	l := &infer.Lasso{
 		Fit: infer.NewFit(rows, j.predictorOn(rows.X, s)), Terms: j.inferTerms(engine.Terms(s)), Ridge: j.Options.Ridge, Unit: j.Options.Unit, Rho: math.Inf(1),
+		Logistic: j.Family.CountsEvents() && !j.Family.Survival,
 	}
 	if m.Levels != nil {
 		l.Rho = m.Levels.Rho * rows.X.Total / floats.Sum(rows.Copies)
@@ -87,7 +88,7 @@ func (j *Job) lasso(m *model.Model, rows infer.Rows, s *solve.Solution) *infer.L
 		l.Rho = 0
 	}
 	for _, feature := range rows.Features {
-		if j.Blocks[0].Factor(feature) == 0 {
+		if j.Blocks[0].Factor(feature) == 0 || m.Lambda == 0 {
 			l.Free = append(l.Free, feature)
 		}
 	}
