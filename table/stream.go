@@ -103,7 +103,8 @@ func OpenStream(ctx context.Context, paths []string, r riata.Roles, o Options) (
 
 // ForFitting is ForRoles, but skips the ids where a fit has no use for them, since they are slow to gather.
 func ForFitting(r riata.Roles) Kinds {
-	if r.IDDecidesFolds() || slices.Contains([]string{r.Fold, r.Cluster}, r.ID) || slices.Contains(r.GroupColumns([]string{r.ID}), r.ID) {
+	mayName := func(grouping string) bool { return strings.Contains("/"+grouping+"/", "/"+r.ID+"/") }
+	if r.IDDecidesFolds() || slices.Contains([]string{r.Fold, r.Cluster}, r.ID) || slices.ContainsFunc(append([]string{r.Group}, r.Crossed...), mayName) {
 		return ForRoles(r)
 	}
 	return ForRoles(r).With(Skip, r.ID)

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"example.com/riata/internal/data"
 	"example.com/riata/internal/model"
 	"example.com/riata/internal/spec"
 	"example.com/riata/internal/tune"
@@ -37,13 +36,10 @@ func (f *Fitter) describe(cells []string) (err error) {
 	case f.Groupings != nil:
 		has = "several groupings"
 	}
-	if f.Options.Blend && !f.HasDenseFit() {
-		return &data.InputError{Problem: "a fit with limits does not support a blend", Setting: "blend"}
-	}
 	return spec.CheckLasso(f.Options, has)
 }
 
-// HasDenseFit reports whether ridge regression with random slopes takes the problem, as a blend needs.
+// HasDenseFit reports whether ridge regression with random slopes takes the problem. It keeps no limits.
 func (f *Fitter) HasDenseFit() bool { return f.Lower == nil }
 
 // nameGroupings gives the base its groupings.

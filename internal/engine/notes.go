@@ -43,7 +43,9 @@ func (f *Fitter) sampleNotes() (notes []data.Note) {
 	}
 	groups := f.Groups()
 	notes = append(notes, groupNote(groups, data.NoteTinyGroup, fmt.Sprintf("fewer than %d rows", tinyGroup), "any deviation there rests on very little",
-		func(k int) bool { return groups[k].Rows < tinyGroup && (!f.Family.Shares || groups[k].Weight < tinyGroup) })...)
+		func(k int) bool {
+			return groups[k].Rows < tinyGroup && (!f.Family.Shares || groups[k].Weight < tinyGroup)
+		})...)
 	for _, bound := range f.Family.Bounds {
 		atBound := func(place int) bool { return f.Bound(f.Present[place]) == f.Family.BoundAt(bound.Value) }
 		notes = append(notes, groupNote(groups, data.NoteUniformGroup, bound.Rows, bound.Consequence, func(k int) bool {

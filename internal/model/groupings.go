@@ -32,10 +32,8 @@ func (m *Model) GroupColumns() (columns []string) {
 // the common ones plus the deviations of all these.
 func (m *Model) Lineage(g int) []int {
 	lineage := []int{g}
-	for k := g - 1; k >= 0 && m.Groups[lineage[0]].Parent != ""; k-- {
-		if m.Groups[k].Name == m.Groups[lineage[0]].Parent {
-			lineage = slices.Insert(lineage, 0, k)
-		}
+	for parent := m.Groups[g].Parent; parent != ""; parent = m.Groups[lineage[0]].Parent {
+		lineage = slices.Insert(lineage, 0, slices.IndexFunc(m.Groups, func(group Group) bool { return group.Name == parent }))
 	}
 	return lineage
 }
@@ -48,7 +46,9 @@ func (m *Model) parents() []int {
 		if parent, known := index[group.Parent]; known && group.Parent != "" {
 			parents[g] = parent
 		}
-		index[group.Name] = g
+		if _, taken := index[group.Name]; !taken { // a label may spell out another group's path
+			index[group.Name] = g
+		}
 	}
 	return parents
 }
@@ -137,7 +137,7 @@ func (m *Model) soundGroupings() bool {
 			within = m.Groups[parent].Grouping
 		}
 		k := slices.Index(columns, group.Grouping)
-		if m.Groupings == nil && group.Parent != "" || m.Groupings != nil && (k < 0 || m.Groupings[k].Within != within) {
+		if group.Parent != "" && (parent < 0 || m.Groupings == nil) || m.Groupings != nil && (k < 0 || m.Groupings[k].Within != within) {
 			return false
 		}
 	}

@@ -2,8 +2,10 @@ package outcome
 
 import (
 	"math"
+	"strings"
 
 	"example.com/riata/internal/data"
+	"example.com/riata/internal/each"
 )
 
 // Values is an outcome by the table's row.
@@ -66,8 +68,11 @@ func (f *Family) Numbers(d *data.Data, k int, used []bool) ([]float64, error) {
 	c := d.Outcomes[k]
 	values, fault := c.Numbers()
 	if fault != nil {
-		if f.Squared && len(c.Levels) == 2 {
+		switch {
+		case f.Squared && len(c.Levels) == 2:
 			fault.Hint, fault.Setting = "for an outcome with two labels, use the binomial family", "family"
+		case f.Squared && len(c.Levels) > 2 && each.All(c.Levels, isWord):
+			fault.Hint, fault.Setting = "for an outcome with several classes, use the multinomial family", "family"
 		}
 		return nil, fault
 	}
@@ -87,4 +92,9 @@ func (f *Family) Numbers(d *data.Data, k int, used []bool) ([]float64, error) {
 		}
 	}
 	return values, nil
+}
+
+// isWord reports whether a label is no attempt at a number.
+func isWord(label string) bool {
+	return !strings.ContainsAny(label[:min(1, len(label))], "0123456789+-.<>")
 }
