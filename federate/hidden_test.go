@@ -76,6 +76,12 @@ func TestAHiddenJoinGivesTheJoinedFit(t *testing.T) {
 			if got.Rows != want.Rows || math.Abs(got.Lambda/want.Lambda-1) > 1e-4 {
 				t.Errorf("fitted %d rows at %v, want %d at %v", got.Rows, got.Lambda, want.Rows, want.Lambda)
 			}
+			// An exact total would tell the weights' site which of them are in it.
+			for g, group := range got.Groups {
+				if digits, _ := math.Frexp(group.Weight); math.Mod(digits, 0x1p-11) != 0 || math.Abs(group.Weight/want.Groups[g].Weight-1) > 0x1p-11 {
+					t.Errorf("a group weighs %v, want about %v", group.Weight, want.Groups[g].Weight)
+				}
+			}
 			// The errors are the same only if the folds are.
 			if want.CV != nil && math.Abs(got.CV.Error.Mean/want.CV.Error.Mean-1) > 2e-4 {
 				t.Errorf("the cross-validated error is %v, want %v", got.CV.Error, want.CV.Error)

@@ -166,3 +166,29 @@ func (m *framing) unlessFlat(squares mpc.Vec, columns [][]float64) mpc.Vec {
 	})
 	return squares.Add(m.Mask(m.IsNegative(squares.Sub(floor), mpc.Exact), whole.Add(floor)))
 }
+
+// weightBits is the number of significant bits in a group's total weight, where its site does not know the rows. An exact
+// total would tell that site which of its weights are in the sum. This many keep a model within 1e-3.
+const weightBits = 11
+
+// roundWeights scales each group's weights, by at most 2^-weightBits, so that their total has only weightBits bits. It
+// returns the weights and the totals.
+func (f *fit) roundWeights(weights, totals mpc.Vec) (mpc.Vec, mpc.Vec) {
+	if !f.hidden || f.site.Hidden.Whole(f.site.Layout.WeightsAt) {
+		return weights, totals
+	}
+	// A total is brought to normalBits bits, by way of wideBits, whatever its exponent.
+	const least, most, normalBits, wideBits = -20, 48, 64, mpc.Fraction + 48
+	groups := totals.Len()
+	edges := f.Constant(groups*(most-least), func(i int) mpc.Word { return mpc.Power(uint(mpc.Fraction + least + i%(most-least))) })
+	above := floats(f.Open(openWeights, f.IsNegative(totals.Stretch(most-least).Sub(edges), mpc.Exact).Sums(most-least), f.everyone), 0)
+	normal := f.Truncate(totals.TimesEach(func(g int) mpc.Word { return mpc.Power(uint(above[g])) }).Partial(), wideBits-normalBits)
+	digits := floats(f.Open(openWeights, f.Round(normal, normalBits-weightBits), f.everyone), 0)
+	rounded := f.Constant(groups, func(g int) mpc.Word { return mpc.Nearest(math.Ldexp(digits[g], normalBits-weightBits)) })
+	const factorBits = 56
+	changes := f.Truncate(rounded.Sub(normal).TimesEach(func(g int) mpc.Word { return mpc.Nearest(math.Ldexp(1/digits[g], factorBits)) }).Partial(),
+		factorBits+normalBits-weightBits-mpc.Fraction)
+	byRow := changes.Gather(weights.Len(), func(i int) int { return f.source.cellOf[i] / f.cellsPerGroup() })
+	return weights.Add(f.Truncate(f.Mul(weights, byRow), mpc.Fraction)),
+		f.Constant(groups, func(g int) mpc.Word { return mpc.Fixed(math.Ldexp(digits[g], most-int(above[g])-weightBits)) })
+}

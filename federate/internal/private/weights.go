@@ -55,6 +55,7 @@ func (f *fit) weigh() error {
 	if err := f.refuseHeavyRows(raw, totals); err != nil {
 		return err
 	}
+	raw, totals = f.roundWeights(raw, totals)
 	const totalBits = 36
 	for g, weight := range f.reals(openWeights, totals, totalBits, f.everyone...) {
 		f.groups[g].Weight = weight
