@@ -28,7 +28,9 @@ const planted = 12
 // simulate returns a table, and the label of the block that each planted feature acts in.
 func simulate(rng *rand.Rand) (*riata.Table, []string) {
 	schools := *fan * *fan * *fan
-	block := func(school, level int) int { return school / int(math.Pow(float64(*fan), float64(len(levels)-1-level))) }
+	block := func(school, level int) int {
+		return school / int(math.Pow(float64(*fan), float64(len(levels)-1-level)))
+	}
 	t, y := &riata.Table{}, make([]float64, schools**rows)
 	for level := 1; level < len(levels); level++ {
 		labels, heights := make([]float64, len(y)), normals(rng, schools)
