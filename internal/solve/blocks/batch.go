@@ -202,7 +202,7 @@ func (s *solver) adopt(found []finding) []int32 {
 	fresh := s.spare.fill(found, s.workingSet)
 	s.workingSet, s.spare = s.spare, s.workingSet
 	s.matrix.follow(s.workingSet)
-	s.pairs = s.pairs[:0]
+	s.pairs, s.hessian.entries = s.pairs[:0], s.hessian.entries[:0]
 	if s.weights != nil {
 		s.weigh(fresh)
 	}

@@ -322,6 +322,18 @@ func TestARelaxedFitKeepsItsZerosDownToNoPenalty(t *testing.T) {
 	}
 }
 
+func TestColumnsThatNearlyRepeatTakeFewSteps(t *testing.T) {
+	for _, loss := range []string{"gaussian", "binomial"} {
+		p := sample{outer: 3, inner: 2, rows: 200, features: 8, crossed: true, correlation: 0.99999, loss: loss, level: &Level{Ridge: 0.01}}.draw(rand.New(rand.NewPCG(1, 1)))
+		path, _ := solveAll(t, p, append(lambdasOf(t, p, 20, 1e-5), 0), solve.Settings{MaxIterations: 200})
+		for _, s := range path {
+			if _, _, worst := audit(p, s); !s.Converged || worst > 1e-3 {
+				t.Errorf("%s at lambda %g: a gap of %g after %d steps, and off by %g", loss, s.Lambda, s.Gap, s.Iterations, worst)
+			}
+		}
+	}
+}
+
 func TestThreadsChangeNoBit(t *testing.T) {
 	for _, s := range []sample{
 		{outer: 4, inner: 3, rows: 100, features: 150, level: &Level{Ridge: 0.01}},

@@ -17,6 +17,8 @@ const (
 	memory = 12
 	// Every so many iterations, the effects are divided afresh, and a curvature that has changed is taken again.
 	tidyEvery = 8
+	// extraShare is the extra curvature over the largest violation.
+	extraShare = 0.01
 )
 
 // A descent minimises the objective over the working set by orthant-wise L-BFGS (Andrew and Gao 2007), with the
@@ -24,9 +26,10 @@ const (
 // An iteration takes one product with the matrix and one with its transpose.
 type descent struct {
 	face
-	matrix matrix
-	norm   norm
-	first  preconditioner
+	matrix  matrix
+	norm    norm
+	first   preconditioner
+	hessian hessian
 	// at is the state of the rows at the current point, and tried at the last one tried.
 	at, tried rowState
 	// weights is the curvature that the diagonal was taken under, and totals its sums by block and column.
@@ -53,6 +56,7 @@ type pair struct {
 func (d *descent) minimise(ctx context.Context, most int, done func() bool) (steps int, err error) {
 	// Rounding has stopped it once so many steps have neither halved the violation nor gained this share of the objective.
 	const patience, rounding = 300, 1e-14
+	d.hessian.steps = 0
 	least, gained := math.Inf(1), 0.0
 	for waited := 0; steps < most && waited < patience; steps++ {
 		if err := ctx.Err(); err != nil {
@@ -87,7 +91,10 @@ func (d *descent) minimise(ctx context.Context, most int, done func() bool) (ste
 func (d *descent) quasiNewton() []float64 {
 	d.direction = zeros(d.direction, len(d.coef))
 	q := d.direction
-	d.first.factor(&d.face, d.extra())
+	d.renewHessian()
+	if !d.hessian.serves {
+		d.first.factor(&d.face, d.extra())
+	}
 	if last := len(d.pairs) - 1; last >= 0 {
 		copy(q, d.pairs[last].fall)
 		d.precondition(q)
@@ -106,6 +113,9 @@ func (d *descent) quasiNewton() []float64 {
 	for _, p := range d.pairs {
 		kernel.Axpy(p.factor-kernel.Dot(p.fall, q)/p.product, p.step, q)
 	}
+	if d.hessian.serves {
+		d.hessian.confine(q)
+	}
 	kernel.Mul(q, d.on, q)
 	d.norm.leave(&d.face, q)
 	return q
@@ -113,7 +123,7 @@ func (d *descent) quasiNewton() []float64 {
 
 // extra is a curvature that the model adds to every row. It is in proportion to the slopes, and so keeps steps finite
 // where the loss is flat, and does not slow the last ones (Li, Fukushima, Qi and Yamashita 2004).
-func (d *descent) extra() float64 { return d.violation / d.radius() }
+func (d *descent) extra() float64 { return extraShare * d.violation / d.radius() }
 
 // radius is a unit of the linear predictor: the null fit's root mean square error, or 1 on the scale of a link.
 func (d *descent) radius() float64 {
@@ -124,6 +134,10 @@ func (d *descent) radius() float64 {
 }
 
 func (d *descent) precondition(vector []float64) {
+	if d.hessian.serves {
+		d.hessian.solve(vector)
+		return
+	}
 	d.norm.soften(&d.face, vector)
 	d.Solve(&d.first.Factors, vector, &d.first.Scratch)
 	d.norm.soften(&d.face, vector)
@@ -250,9 +264,7 @@ func (d *descent) reweigh(must bool) {
 		return
 	}
 	w := d.rows
-	for g, hi := range d.parts[1:] {
-		d.Loss.Curvature(g, d.at.eta[d.parts[g]:hi], w[d.parts[g]:hi])
-	}
+	d.curvature(w)
 	if !must && d.weights != nil && floats.Distance(w, d.weights, 1) < much*floats.Sum(w) {
 		return
 	}
@@ -263,6 +275,13 @@ func (d *descent) reweigh(must bool) {
 		all[v] = int32(v)
 	}
 	d.weigh(all)
+}
+
+// curvature sets w to the loss's at the current point.
+func (d *descent) curvature(w []float64) {
+	for g, hi := range d.parts[1:] {
+		d.Loss.Curvature(g, d.at.eta[d.parts[g]:hi], w[d.parts[g]:hi])
+	}
 }
 
 // weigh sets the diagonal of the given variables.

@@ -65,7 +65,7 @@ func (t *together) survey(f *face) {
 			if landing < bound*bound {
 				f.leaving = append(f.leaving, room{entry: first + k})
 			} else {
-				f.moving, f.on[first+k] = append(f.moving, room{entry: first + k}), 1
+				f.moving, f.on[first+k] = append(f.moving, room{first + k, math.Inf(-1), math.Inf(1)}), 1
 			}
 		}
 	}
