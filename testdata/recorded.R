@@ -1,4 +1,5 @@
-# Writes small tables of outcomes as they are recorded, in the given folder, and prints what survival and glmnet make of them.
+# Writes small tables of outcomes as they are recorded, in the given folder, and prints what survival and glmnet
+# make of them.
 suppressMessages({
   library(survival)
   library(glmnet)
@@ -15,10 +16,15 @@ answers <- list()
 counts <- cbind(features(60), n = sample(1:30, 60, TRUE), w = runif(60, 0.5, 2))
 counts$y <- rbinom(60, counts$n, plogis(counts$a - counts$b / 2))
 answers$counts <- coef(glm(cbind(y, n - y) ~ a + b + c, quasibinomial, counts, weights = w))[-1]
-answers$counts_penalised <- penalised(counts, cbind(counts$n - counts$y, counts$y), family = "binomial", weights = counts$w)
+answers$counts_penalised <- penalised(
+  counts, cbind(counts$n - counts$y, counts$y), family = "binomial", weights = counts$w
+)
 
 # Each subject has three rows, and two causes compete in the last.
-visits <- cbind(features(450), id = rep(1:150, each = 3), site = rep(sample(4, 150, TRUE), each = 3), arm = rep(sample(3, 150, TRUE), each = 3))
+visits <- cbind(
+  features(450), id = rep(1:150, each = 3), site = rep(sample(4, 150, TRUE), each = 3),
+  arm = rep(sample(3, 150, TRUE), each = 3)
+)
 spans <- rexp(450, exp(visits$a - visits$b / 2 + visits$arm / 2) * visits$site / 10)
 visits$y <- ave(spans, visits$id, FUN = cumsum)
 visits$start <- ave(visits$y, visits$id, FUN = function(stop) c(0, head(stop, -1)))

@@ -2,20 +2,28 @@ package bridge
 
 import (
 	"context"
+	"slices"
 
 	"example.com/riata"
 	"example.com/riata/internal/bridge/message"
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/model"
 	"example.com/riata/internal/report"
 )
 
-// curved lists the features that have a curve, the largest first.
+// curved lists the features that have a curve, the largest first: for several classes, each one's in turn.
 func curved(_ context.Context, s *source) ([]string, error) {
 	m, err := s.model()
 	if err != nil {
 		return nil, err
 	}
-	return append([]string{}, report.RankedCurves(m)...), nil
+	features := []string{}
+	for _, feature := range slices.Concat(each.Map(m.ByClass(), report.RankedCurves)...) {
+		if !slices.Contains(features, feature) {
+			features = append(features, feature)
+		}
+	}
+	return features, nil
 }
 
 func curve(_ context.Context, r *struct {

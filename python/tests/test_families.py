@@ -70,6 +70,15 @@ def test_classes_are_selected_together(classes):
     assert_array_equal(chosen.all(axis=0), chosen.any(axis=0))
 
 
+def test_a_blend_has_a_curve_for_each_class(classes):
+    X, y, _ = classes
+    model = riata.fit(X[:, :3], y, family="multinomial", blend=True, folds=3)
+    heights = model.curve(model.curves[0], [-1, 1]).pivot(index="value", columns="class", values="total")
+    rows = np.zeros((2, 3))
+    rows[:, int(model.curves[0][1:])] = [-1, 1]
+    assert_allclose(np.diff(heights[model.labels], axis=0), np.diff(model.predict(rows, link=True), axis=0))
+
+
 def test_held_out_classes(classes):
     X, y, groups = classes
     model = riata.fit(X, y, groups, family="multinomial", folds=3, score="class")

@@ -4,11 +4,10 @@ import csv
 import io
 import sqlite3
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
-
-duckdb = pytest.importorskip("duckdb")
 
 
 def quoted(name):
