@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -86,5 +87,33 @@ func TestOutcomesSideBySideAreFittedAsAlone(t *testing.T) {
 	})
 	if !errors.Is(err, full) || next != 8 {
 		t.Errorf("got %v after %d outcomes", err, next)
+	}
+}
+
+// A large table's folds have slack, share their passes and forget most of their fits. Solving the chosen setting by
+// name has none of that.
+func TestALargeTablesSearchScoresItsChoiceTruly(t *testing.T) {
+	for _, family := range []riata.Family{riata.Gaussian, riata.Binomial} {
+		s := simulate(9, family, 2000, 520, 12)
+		got := s.fit(t, riata.Options{Family: family, Threads: 1})
+		if again := s.fit(t, riata.Options{Family: family, Threads: 3}); !reflect.DeepEqual(got, again) {
+			t.Errorf("%s: the threads changed the model", family)
+		}
+		want := s.fit(t, riata.Options{Family: family, Taus: []riata.Float{got.Tau}, Lambdas: []float64{1e3, got.Lambda}})
+		near(t, "score", []float64{got.CV.Error.Mean}, []float64{want.CV.Error.Mean}, 2e-4)
+		for g, group := range got.Groups {
+			near(t, "a group's score", []float64{group.Error.Mean}, []float64{want.Groups[g].Error.Mean}, 2e-3)
+		}
+	}
+}
+
+func TestRelaxingLeavesTheBaselineAsItWas(t *testing.T) {
+	s := simulate(4, riata.Gaussian, 200, 60, 2)
+	o := riata.Options{Taus: []riata.Float{1}, Rho: new(1.0)}
+	plain := s.fit(t, o)
+	o.Relax = true
+	relaxed := s.fit(t, o)
+	if relaxed.Relaxation == 0 || relaxed.CV.Null != plain.CV.Null {
+		t.Errorf("the baseline is %v at a relaxation of %v, and otherwise %v", relaxed.CV.Null, relaxed.Relaxation, plain.CV.Null)
 	}
 }

@@ -109,7 +109,7 @@ func (f *sourceFlags) loadAll(e *env, paths []string, roles riata.Roles) (*riata
 }
 
 // ballast is never touched, so it takes no memory, but the collector counts it.
-var ballast []byte
+var ballast []byte //nolint:unused // it works by being reachable
 
 // paceCollector keeps garbage from piling up as high as a large matrix, which is Go's default, and from being
 // collected every few milliseconds beside a small one.

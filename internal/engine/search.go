@@ -191,6 +191,10 @@ func NewCV(score outcome.Score, folds int, curves []tune.Curve, r spec.Rule) *mo
 	cv.Curve, cv.Index = rule(score, r).Choose(curves)
 	chosen := curves[cv.Curve]
 	cv.Error, cv.Null = model.Estimate{Mean: chosen.Mean[cv.Index], SE: chosen.SE[cv.Index]}, chosen.Mean[0]
+	// A term can just enter a fold's first fit, and relaxing would give it its whole effect.
+	if plain := slices.IndexFunc(curves, func(c tune.Curve) bool { return c.Tau == chosen.Tau && c.Relaxation == 0 }); plain >= 0 {
+		cv.Null = curves[plain].Mean[0]
+	}
 	return cv
 }
 

@@ -193,3 +193,21 @@ func TestThreadsDoNotChangeTheResult(t *testing.T) {
 		}
 	}
 }
+
+func TestSlackBoundsTheViolations(t *testing.T) {
+	const slack = 0.025
+	for _, onlyDescent := range []bool{false, true} {
+		s := evenSample(shape{groups: 4, rows: 80, features: 150, correlation: 0.7})
+		lambdas, used := s.lambdas(t, 30), false
+		solutions, _ := s.path(t, lambdas, Settings{Slack: slack, onlyDescent: onlyDescent})
+		for i, solution := range solutions {
+			used = used || solution.Gap > DefaultTolerance
+			if worst := s.worstViolation(s.terms(solution), lambdas[i]); !solution.Converged || worst > slack*lambdas[i] {
+				t.Errorf("at lambda %g the violation is %g", lambdas[i], worst)
+			}
+		}
+		if !used {
+			t.Errorf("with descent %v, the slack was never used", onlyDescent)
+		}
+	}
+}

@@ -106,3 +106,19 @@ func TestPathsStopAtAnError(t *testing.T) {
 		t.Error("paths on two matrices were solved together")
 	}
 }
+
+func TestEnoughEndsOnlyItsOwnPath(t *testing.T) {
+	runs, counts := folds(t, shape{groups: 2, rows: 30, features: 10}), make([]int, 6)
+	for k := range runs {
+		runs[k].Emit = func(int, *Solution, []float64) error {
+			counts[k]++
+			if k == 1 && counts[k] == 2 {
+				return ErrEnough
+			}
+			return nil
+		}
+	}
+	if err := Paths(t.Context(), runs, 2); !errors.Is(err, ErrEnough) || counts[1] != 2 || counts[5] != len(runs[5].Lambdas) {
+		t.Errorf("got %v after %v solutions", err, counts)
+	}
+}
