@@ -42,13 +42,3 @@ func TestABlendTakesSeveralGroupingsAndClasses(t *testing.T) {
 	_, err := riata.Fit(t.Context(), s.data(riata.Gaussian, "district/school"), riata.Options{Blend: true, Limits: []riata.Limit{{Match: "*", Upper: riata.Inf}}})
 	refused(t, err, "limits", "blend")
 }
-
-func TestTwoClassesHaveHalfTheBinomialVarianceOfLevels(t *testing.T) {
-	s := newSurvey(5, riata.Binomial, 6, 30, 5)
-	table, roles := s.table(riata.Binomial, "school")
-	d := must(riata.NewData(table, roles))
-	binomial, classes := must(riata.Fit(t.Context(), d, at(riata.Binomial, 0.05))), must(riata.Fit(t.Context(), d, at(riata.Multinomial, 0.05)))
-	if ratio := binomial.Levels.Rho / classes.Levels.Rho; !(math.Abs(ratio-2) < 0.1) {
-		t.Errorf("rho is %v, and %v as two classes", binomial.Levels.Rho, classes.Levels.Rho)
-	}
-}

@@ -68,26 +68,38 @@ func (f *Fitter) FindLevels(ctx context.Context, b Backend) error {
 // reviseLevels raises rho, and reports that it did, where a search has shown far less noise than the pilots saw. They
 // are pooled, and so take the groups' deviations for noise. The levels are then shrunk by more than the true noise can hide.
 func (f *Fitter) reviseLevels(curves []tune.Curve) bool {
-	const farLess, worthwhile = 2, 0.002
-	o, found := f.Options, f.Base.Levels
-	if found == nil || o.Rho != nil || o.Lambdas != nil || !f.Family.Squared || o.Score == outcome.MAE {
+	o := f.Options
+	if !f.RandomLevels() || o.Lambdas != nil || !f.Family.Squared || o.Score == outcome.MAE {
 		return false
 	}
 	s := f.LevelSample()
 	noise := NewCV(o.Score, f.Folds, curves, spec.Best).Error.Mean * s.Weight / s.Count
-	weight := s.Weight / float64(len(f.Present))
-	variance := max(found.Variance, found.Noise/weight) // the pilots could not have seen less
-	shrinkage := 1 + found.Rho*weight
-	lost := variance / (shrinkage * shrinkage)
-	if farLess*noise > found.Noise || lost < worthwhile*noise || noise == 0 {
+	if f.Groupings != nil {
+		return f.reviseSeveralLevels(noise)
+	}
+	rho, raised := raisedRho(s, f.Base.Levels, len(f.Present), noise)
+	if !raised {
 		return false
 	}
-	rho := s.Rho(s.Step(min(variance/noise, levels.Largest*s.FirstRho())))
 	f.Base.Levels = &model.Levels{Rho: rho, Variance: rho * noise, Noise: noise}
 	for k, group := range f.Base.Groups {
 		f.Base.Groups[k].LevelSE = math.Sqrt(rho * noise / (1 + rho*group.Weight))
 	}
 	return true
+}
+
+// raisedRho returns the rho that suits the levels of so many groups under a smaller noise, and reports whether that is worth
+// another search. Levels that no pilot found have a Noise of 0, and are never raised.
+func raisedRho(s levels.Sample, found *model.Levels, groups int, noise float64) (rho float64, raised bool) {
+	const farLess, worthwhile = 2, 0.002
+	weight := s.Weight / float64(groups)
+	variance := max(found.Variance, found.Noise/weight) // the pilots could not have seen less
+	shrinkage := 1 + found.Rho*weight
+	lost := variance / (shrinkage * shrinkage)
+	if farLess*noise > found.Noise || lost < worthwhile*noise || noise == 0 {
+		return found.Rho, false
+	}
+	return s.Rho(s.Step(min(variance/noise, levels.Largest*s.FirstRho()))), true
 }
 
 // knownLevels returns those that take no pilot, or nil. With one row in each group, nothing tells a level from noise.

@@ -11,13 +11,14 @@ import (
 	"example.com/riata/internal/levels"
 	"example.com/riata/internal/model"
 	"example.com/riata/internal/solve"
+	"example.com/riata/internal/spec"
 )
 
 // This file finds the variances of the levels of several groupings, or of several classes, from the same pilots as for one.
 
 // findSeveralLevels is FindLevels for those. Only rows at hand can have them.
 func (f *Fitter) findSeveralLevels(ctx context.Context, whole *Split) error {
-	s, groupings, pilots := f.LevelSample(), f.levelGroupings(whole.X.Groups()), levels.Pilots
+	s, groupings, pilots := f.LevelSample(), f.levelGroupings(), levels.Pilots
 	groups := 0
 	for _, g := range groupings {
 		groups = max(groups, g.Groups)
@@ -49,9 +50,39 @@ func (f *Fitter) findSeveralLevels(ctx context.Context, whole *Split) error {
 	}
 }
 
-// levelGroupings describes the groupings of so many cells, each with the rho to start from. Nothing tells a lone group's
+// reviseSeveralLevels is reviseLevels for several groupings, given the noise that the search found. If one rho is worth
+// raising, the others keep their variances under that noise.
+func (f *Fitter) reviseSeveralLevels(noise float64) (revised bool) {
+	s, groupings := f.LevelSample(), f.levelGroupings()
+	for k, grouping := range f.Base.Groupings {
+		if g := &groupings[k]; !g.Known {
+			rho, raised := raisedRho(s, grouping.Levels, g.Groups, noise)
+			g.Rho, revised = rho, revised || raised
+			if !raised && noise > 0 {
+				g.Rho = max(rho, min(grouping.Levels.Variance/noise, levels.Largest*s.FirstRho()))
+			}
+		}
+	}
+	if revised {
+		shares := make([]float64, len(groupings[0].OfCell))
+		for k, cell := range f.Present {
+			shares[cell] = f.Base.Groups[k].Weight / s.Weight
+		}
+		f.setLevels(groupings, noise)
+		f.setLevelErrors(slices.Concat(s.Errors(groupings, []levels.Column{{Residuals: levels.Residuals{Curvatures: shares}}}, noise)...))
+	}
+	return revised
+}
+
+// levelGroupings describes the groupings, each with the rho to start from. Nothing tells a lone group's
 // level from the intercept, or that of groups of one row from the noise.
-func (f *Fitter) levelGroupings(cells int) []levels.Grouping {
+func (f *Fitter) levelGroupings() []levels.Grouping {
+	cells := 0
+	for _, block := range f.Blocks[1:] {
+		if block.Grouping == 0 {
+			cells += len(block.Groups)
+		}
+	}
 	groupings, present := make([]levels.Grouping, max(1, len(f.Groupings))), make([]int, max(1, len(f.Groupings)))
 	for _, block := range f.Blocks[1:] {
 		g := &groupings[block.Grouping]
@@ -68,8 +99,8 @@ func (f *Fitter) levelGroupings(cells int) []levels.Grouping {
 	}
 	for k := range groupings {
 		switch g := &groupings[k]; {
-		case f.Groupings != nil && f.Base.Groupings[k].Levels != nil:
-			g.Rho, g.Known = f.Base.Groupings[k].Levels.Rho, true
+		case f.Groupings != nil && spec.RhoOf(f.Options, f.Groupings[k].Column) != nil:
+			g.Rho, g.Known = *spec.RhoOf(f.Options, f.Groupings[k].Column), true
 		case present[k] == 1 || present[k] == f.Base.Rows || g.Nested && present[k] == present[k-1]:
 			g.Known = true
 		default:

@@ -164,7 +164,8 @@ func (l *nestedLikelihood) at(rhos []float64) (value, noise float64) {
 	for k := range last {
 		value += 2 * math.Log(factor.Data[k*factor.Stride+k])
 	}
-	squares := math.Pow(factor.Data[last*factor.Stride+last], 2)
+	pivot := factor.Data[last*factor.Stride+last]
+	squares := pivot * pivot
 	if !l.Family.Squared {
 		return value + squares/l.dispersion, l.dispersion
 	}

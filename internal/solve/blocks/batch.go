@@ -188,9 +188,7 @@ func (s *solver) rescreen(r request) []int32 {
 		p.coef, p.slope = s.carry(p.coef, p.slope), p.coef[:0]
 		for _, f := range found {
 			for first := k * s.columns; first < len(f.slopes); first += stride {
-				for _, slope := range f.slopes[first:][:s.columns] {
-					p.slope = append(p.slope, slope)
-				}
+				p.slope = append(p.slope, f.slopes[first:][:s.columns]...)
 			}
 		}
 	}

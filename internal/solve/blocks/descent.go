@@ -43,7 +43,7 @@ type descent struct {
 	pairs   []pair // the oldest first
 	stretch float64
 
-	direction, point, step, slopes, scratch, rows []float64
+	direction, point, step, slopes, rows []float64
 }
 
 // A pair is a step, and the fall in the slopes that it caused.

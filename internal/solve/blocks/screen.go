@@ -177,7 +177,7 @@ func (s *screen) scan(t *strip, from, to int, r *request, f *finding) {
 				}
 				near = near || !s.Together || scale*s.size(own) >= r.threshold*weight
 			}
-			if !inUse && !(near && (origin >= 0 || s.allowed(v))) {
+			if !inUse && (!near || origin < 0 && !s.allowed(v)) {
 				continue
 			}
 			f.add(v, t.slopes, origin)
