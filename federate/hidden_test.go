@@ -202,6 +202,7 @@ func TestTheLimitsJudgeTheMatchedRows(t *testing.T) {
 	noBudget := study.Limits{MaxBitShare: 1e9}
 	requireError(t, check(2, noBudget), `site b refused: "flag" sets fewer than 3 rows apart`)
 	requireError(t, check(3, study.Limits{MaxBitShare: 0.4}), `site b refused: any result could give away the column "flag"`)
+	requireError(t, check(30, study.Limits{MaxTraffic: 1e-5}), "the matching would send", "--max-traffic")
 	for _, err := range []error{check(2, study.Limits{MinIndicatorRows: 2, MaxBitShare: 1e9}), check(3, noBudget), check(0, study.Limits{}), check(30, study.Limits{MaxBitShare: 0.4})} {
 		must(0, err)(t)
 	}

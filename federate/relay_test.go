@@ -140,7 +140,7 @@ func TestARelayForwardsOnlyTheSitesOwnTLS(t *testing.T) {
 	var h hello
 	r.must(wire.ReadGreeting(tls.Server(tapped{call, io.TeeReader(call, &seen)}, site.identity.Config(r.study.Lead[:])), &h))
 	call.Close()
-	<-called
+	r.want(<-called, "did not answer as a riata site")
 	if h.Job != name || bytes.Contains(seen.Bytes(), []byte(name)) || bytes.Contains(seen.Bytes(), []byte(r.study.Hash())) {
 		t.Errorf("the site read %+v, and the relay forwarded %q", h, seen.Bytes())
 	}

@@ -29,12 +29,13 @@ func (j *join) takeCensus() error {
 		return nil
 	}
 	rows := NewRows(j.Party, j.result, nil)
-	var sites []int
-	var counted []census
-	for _, site := range j.site.Study.DataSites() {
-		if !j.result.Whole(site) && len(j.offers[site].Shares) > 0 {
-			sites, counted = append(sites, site), append(counted, j.count(rows, site))
-		}
+	sites := slices.DeleteFunc(j.site.Study.DataSites(), func(site int) bool { return j.result.Whole(site) || len(j.offers[site].Shares) == 0 })
+	if err := j.checkTraffic(sites); err != nil {
+		return err
+	}
+	counted := make([]census, len(sites))
+	for k, site := range sites {
+		counted[k] = j.count(rows, site)
 	}
 	ladder := entropyLadder(j.result.Rows)
 	rare, rungs := make([]mpc.Vec, len(sites)), make([]mpc.Vec, len(sites))
@@ -59,6 +60,21 @@ func (j *join) takeCensus() error {
 		}
 	}
 	return refusal
+}
+
+// cellBytes is what count has its busiest party send, for each slot and column.
+const cellBytes = 128
+
+// checkTraffic refuses at once a census that is too dear, since the fit's own estimate comes after it.
+func (j *join) checkTraffic(sites []int) error {
+	gigabytes := 0.0
+	for _, site := range sites {
+		gigabytes += float64(j.result.Tables[site].Slots) * float64(len(j.offers[site].Shares)) * cellBytes / 1e9
+	}
+	if limit := j.site.Limits().MaxTraffic; gigabytes > limit {
+		return release.OverLimit("max-traffic", "the matching would send about %.2g GB, and %g GB are allowed; drop columns, or rows that cannot match", gigabytes, limit)
+	}
+	return nil
 }
 
 func (j *join) indicatorLimit(site int) (least, whose int) {
