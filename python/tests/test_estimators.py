@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, ShuffleSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import check_estimator, check_sample_weight_equivalence_on_dense_data
+from sklearn.utils.estimator_checks import check_estimator
 
 pytestmark = pytest.mark.filterwarnings("ignore::riata.RiataWarning", "ignore::sklearn.exceptions.SkipTestWarning")
 
@@ -20,20 +20,10 @@ def test_conforms_to_scikit_learn(name, tuning):
     check_estimator(getattr(riata, name + tuning)())
 
 
-class TwoClasses(riata.Classifier):
-    def __sklearn_tags__(self):
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags
-
-
 @pytest.mark.parametrize("classifier", [riata.Classifier, riata.ClassifierCV])
 def test_classifiers_conform_to_scikit_learn(classifier):
-    digits = "with three classes they agree to the solver's tolerance, which is short of seven digits"
-    known = {f"check_sample_weight_equivalence_on_{form}_data": digits for form in ("dense", "sparse")}
-    known["check_class_weight_classifiers"] = "weights 1e7 apart keep the gap of three classes above 1e-10"
+    known = {"check_class_weight_classifiers": "under weights 1e7 apart, rounding keeps the null fit's gap above 1e-10"}
     check_estimator(classifier(), expected_failed_checks=known)
-    check_sample_weight_equivalence_on_dense_data("two classes", TwoClasses())
 
 
 def test_groups_as_array_name_or_position(arrays):
