@@ -79,6 +79,7 @@ func TestMessagesOutlastTheirConnections(t *testing.T) {
 					t.Errorf("seed %d: repeats were counted in %+v", seed, got)
 				}
 			})
+			time.Sleep(2 * linger) // a call that came too late is still being turned away
 			if err := errors.Join(errs...); err != nil || c.calls.Load() < 2 {
 				t.Errorf("seed %d: ended after %d calls with %v", seed, c.calls.Load(), err)
 			}
