@@ -97,6 +97,8 @@ func (f *fit) objective(t *task) (loss, objective mpc.Vec) {
 	return loss, loss.Add(f.Truncate(mpc.Partial{f.penaltyOf(t, f.Abs(t.x))}, mpc.Fraction+1))
 }
 
+const noteNoBaseline riata.NoteKind = "no-baseline"
+
 func (f *fit) limitNotes(c choice, o offer, s summary) []riata.Note {
 	var notes []riata.Note
 	add := func(applies bool, kind riata.NoteKind, text string) {
@@ -104,6 +106,8 @@ func (f *fit) limitNotes(c choice, o offer, s summary) []riata.Note {
 			notes = append(notes, riata.Note{Kind: kind, Text: text})
 		}
 	}
+	add(f.family().Survival, noteNoBaseline, "A baseline hazard would show every event's time, so this model has none. "+
+		"It gives relative risks, but no survival curves.")
 	const reason = "To keep within a site's budget of bits, "
 	add(s.atFloor, riata.NotePathEnd, "The cross-validated error was still falling at the least lambda that the sites allow.")
 	const cut = "The path was cut short: cross-validation chose among the models that the sites may release"

@@ -251,7 +251,7 @@ func (s *sweep) totals(x mpc.Vec) mpc.Vec {
 func (f *fit) iterate(tasks []*task, iterations int, narrow bool) {
 	s := f.newSweep(tasks)
 	s.window = f.window(narrow, s.places)
-	for done := 1; done < iterations && f.failure() == nil; done++ {
+	for done := 1; done < iterations && f.Err() == nil; done++ {
 		f.relax(s, f.threshold(s))
 	}
 	z := f.threshold(s)
