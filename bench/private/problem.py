@@ -24,6 +24,7 @@ class Problem:
     penalty: float
     iterations: int
     solution: NDArray[np.float64]
+    accuracy: float
     runs: int
 
     @property
@@ -40,7 +41,8 @@ def load() -> Problem:
         given = json.load(file)
     table = np.ascontiguousarray(np.array(given["Columns"]).T)
     sites = np.array_split(table, 3, axis=1)
-    return Problem(sites, given["Penalty"], given["Iterations"], np.array(given["Solution"]), given["Runs"])
+    solution = np.array(given["Solution"])
+    return Problem(sites, given["Penalty"], given["Iterations"], solution, given["Accuracy"], given["Runs"])
 
 
 def answer(name: str, seconds: float, coefficients: NDArray[np.float64]) -> None:

@@ -96,8 +96,10 @@ func (p *plan) solving(terms int, iterations float64, searching bool) (c cost) {
 // iterations returns how many a fold typically takes, and a model that is released. They are known only afterwards.
 func (p *plan) iterations() (fold, whole float64) {
 	switch {
+	case p.wide() && len(p.groups) > 1:
+		return 110, 180
 	case p.wide():
-		return 100, 130
+		return 80, 130
 	case len(p.groups) > 1:
 		return 65, 110
 	case p.family().Squared:
@@ -171,7 +173,7 @@ func (p *plan) cost(rowSplit bool) cost {
 	const workingVectors = 60
 	size, metrics := 1, 2.0
 	if p.folds > 0 {
-		size, metrics = p.batchSize(all, lambdas), 2+views*float64(len(stiffnessEdges)+1)
+		size, metrics = p.batchSize(all, lambdas), 2+views*float64(len(p.ladder(1).rungs))
 		add(p.solving(most, whole, true), 0, math.Ceil(float64(lambdas)/float64(size)))
 	}
 	if p.family().Squared {

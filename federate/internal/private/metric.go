@@ -25,23 +25,38 @@ type metric struct {
 // With so few places, products can be shortened.
 const rootBits, matrixBits = 24, 34
 
-// The iteration is quickest where its stiffness is about the cube root of lambda's share of the largest. A stiffness is
-// 1, 2, 4 or 8, over 2^stiffnessBits, and halves as that share falls below the inverse of each of stiffnessEdges.
-const stiffnessBits, stiffest = 4, 8
+// stiffnessBits is the number of binary places in a stiffness.
+const stiffnessBits = 4
 
-var stiffnessEdges = []float64{4096, 512, 64}
-
-// tension multiplies a lambda's share. The fewer the deviations, the more the iteration must do to hold the groups together.
-func (p *plan) tension(tau float64) float64 {
-	if len(p.groups) == 1 {
-		return 1
-	}
-	return min(tau*math.Sqrt(tau), 128) / 2
+// A ladder gives the stiffness at which the iteration is quickest, by lambda's share of the largest. That is the first of
+// its rungs, or the next for each edge whose inverse the share is above.
+type ladder struct {
+	edges []float64
+	rungs []int
 }
 
-// bandOf returns the number of edges that a lambda is below, given its share of the first of its path, times the tension.
-func bandOf(share float64) (band int) {
-	for _, edge := range stiffnessEdges {
+// crowded reports whether the features are so many that the model's own are nearly dependent.
+func (p *plan) crowded() bool { return 2*p.features > p.rows }
+
+// ladder follows the cube root of the share or, in a crowded table, 16 times the share. Both were found by trial. The
+// fewer the deviations, the stiffer the iteration must be to hold the groups together.
+func (p *plan) ladder(tau float64) ladder {
+	if p.crowded() {
+		return ladder{[]float64{64, 16}, []int{2, 8, 32}}
+	}
+	tension := 1.0
+	if len(p.groups) > 1 {
+		tension = min(tau*math.Sqrt(tau), 128) / 2
+	}
+	return ladder{[]float64{4096 * tension, 512 * tension, 64 * tension}, []int{1, 2, 4, 8}}
+}
+
+// stiffest returns the last rung.
+func (f *fit) stiffest() mpc.Vec { return f.Ones(1).Times(mpc.Int(slices.Max(f.ladder(1).rungs))) }
+
+// band returns the number of edges that a lambda is below, given its share of the first of its path.
+func (l ladder) band(share float64) (band int) {
+	for _, edge := range l.edges {
 		if share*edge < 1 {
 			band++
 		}
@@ -51,10 +66,12 @@ func bandOf(share float64) (band int) {
 
 // stiffnesses returns that of each of a path's lambdas.
 func (f *fit) stiffnesses(p *path, values mpc.Vec) mpc.Vec {
-	edges := len(stiffnessEdges)
-	raised := values.Stretch(edges).TimesEach(func(i int) mpc.Word { return mpc.Nearest(stiffnessEdges[i%edges] * f.tension(p.tau)) })
+	l := f.ladder(p.tau)
+	edges := len(l.edges)
+	raised := values.Stretch(edges).TimesEach(func(i int) mpc.Word { return mpc.Nearest(l.edges[i%edges]) })
 	above := f.IsNegative(p.largest.Tile(raised.Len()).Sub(raised), mpc.Exact)
-	return above.TimesEach(func(i int) mpc.Word { return mpc.Int(1 << (i % edges)) }).Sums(edges).Add(f.Ones(values.Len()))
+	rises := above.TimesEach(func(i int) mpc.Word { return mpc.Int(l.rungs[i%edges+1] - l.rungs[i%edges]) }).Sums(edges)
+	return rises.Add(f.Ones(values.Len()).Times(mpc.Int(l.rungs[0])))
 }
 
 // Without groups, a task's own metric can follow its zeros: a column in the model is 2^followBits times less stiff, and any

@@ -109,7 +109,7 @@ func (f *fit) nullTask(p *problem) *task {
 			start.Row(i, 1).Set(f.table.intercept)
 		}
 	}
-	return f.newTask(p, lambdas{small, small, f.Ones(1).Times(mpc.Int(stiffest)), []int{nullBand}}, start)
+	return f.newTask(p, lambdas{small, small, f.Ones(1).Times(mpc.Power(stiffnessBits - 1)), []int{nullBand}}, start)
 }
 
 // batchSize is the number of each path's lambdas to solve at once, of count in all, given the terms of all the paths.

@@ -78,7 +78,7 @@ func (f *fit) estimateSpread(fitter *engine.Fitter, whole *view) (spread, error)
 		}
 		lambda := f.Scale(f.root(variance, leastNoisePower, 6, mpc.Full-2), func(int) float64 { return s.Threshold() / math.Sqrt(s.Weight) })
 		start := last.x.Gather(len(base.list), func(i int) int { return last.place(base.list[i].group, base.list[i].column) })
-		last = f.newTask(f.withLevels(base, found), lambdas{lambda, mpc.Zeros(1), f.Ones(1).Times(mpc.Int(stiffest)), []int{pilotBand}}, start)
+		last = f.newTask(f.withLevels(base, found), lambdas{lambda, mpc.Zeros(1), f.stiffest(), []int{pilotBand}}, start)
 		last.tolerance, last.warm = 2*pilotSlack, round > 0
 		f.planned++
 		_, err = f.solveWithin([][]*task{{last}}, pilotIterations)

@@ -63,7 +63,11 @@ func main() {
 	case "peers":
 		peers{folder, *python, *scripts, *runs}.compare(small, "with_spu.py", true)
 	case "logistic-peers":
-		peers{folder, *python, *scripts, *runs}.compare(logistic, "with_spu_logistic.py", false)
+		rough := logistic
+		rough.name, rough.options.Tolerance = rough.name+", at a tolerance of 0.01", 0.01
+		for _, s := range []shape{logistic, rough} {
+			peers{folder, *python, *scripts, *runs}.compare(s, "with_spu_logistic.py", false)
+		}
 	case "sizes":
 		tabulate(folder, 0, small, logistic, logisticSearch, wide, tall)
 	case "latency":

@@ -43,7 +43,7 @@ func (with peers) compare(s shape, spuScript string, hasMPyC bool) {
 	fmt.Printf("| riata, over TLS, certified | %.3f | 1 | %.0e |\n", ours, p.largestError(report.Model))
 
 	problem, answers := filepath.Join(folder, "problem.json"), filepath.Join(folder, "answers.json")
-	outcomeScale := p.write(problem, joined, with.runs)
+	outcomeScale := p.write(problem, joined, p.largestError(report.Model), with.runs)
 	run := func(script string, args ...string) error {
 		command := exec.Command(with.python, append([]string{filepath.Join(with.scripts, script)}, args...)...)
 		command.Env = append(os.Environ(), "PROBLEM="+problem, "ANSWERS="+answers)
@@ -64,6 +64,7 @@ func (with peers) compare(s shape, spuScript string, hasMPyC bool) {
 	}
 
 	file := must(os.Open(answers))
+	defer os.Remove(answers)
 	defer file.Close()
 	for decoder := json.NewDecoder(file); decoder.More(); {
 		var a answer
@@ -77,7 +78,7 @@ func (with peers) compare(s shape, spuScript string, hasMPyC bool) {
 }
 
 // write saves the problem, as problem.py describes it, and returns the unit of the coefficients.
-func (p problem) write(path string, joined *riata.Model, runs int) (outcomeScale float64) {
+func (p problem) write(path string, joined *riata.Model, accuracy float64, runs int) (outcomeScale float64) {
 	rows, squared := math.Sqrt(float64(p.data.Rows)), joined.Family.Family().Squared
 	var columns [][]float64
 	for _, values := range append(slices.Clip(p.data.Dense), p.data.Outcomes[0].Values) {
@@ -98,7 +99,8 @@ func (p problem) write(path string, joined *riata.Model, runs int) (outcomeScale
 		solution = append(solution, joined.Common.At(j)*scale/outcomeScale)
 	}
 	text := must(json.Marshal(map[string]any{
-		"Columns": columns, "Penalty": joined.Lambda / outcomeScale, "Iterations": fistaIterations, "Solution": solution, "Runs": runs,
+		"Columns": columns, "Penalty": joined.Lambda / outcomeScale, "Iterations": fistaIterations,
+		"Solution": solution, "Accuracy": accuracy / outcomeScale, "Runs": runs,
 	}))
 	must(0, os.WriteFile(path, text, 0o600))
 	return outcomeScale
