@@ -97,7 +97,7 @@ func (p *plan) solving(terms int, iterations float64, searching bool) (c cost) {
 func (p *plan) iterations() (fold, whole float64) {
 	switch {
 	case p.wide() && len(p.groups) > 1:
-		return 110, 180
+		return 130, 280
 	case p.wide():
 		return 80, 130
 	case len(p.groups) > 1:

@@ -116,6 +116,9 @@ func (f *fit) newScale(t *task, hessian []block, follows bool) scale {
 			factors = f.Ones(f.width()).Times(mpc.Power(2 * followBits))
 			factors.AddTimes(used, mpc.Int(1-1<<(2*followBits)))
 		}
+		if f.crowded() && !follows && (f.freeIntercepts() || f.randomLevels()) {
+			factors.Row(f.ones(), 1).Set(f.Ones(1)) // an intercept is always in the model, and needs none of that stiffness
+		}
 		factors = f.Mask(factors, t.lambda.stiffness.Tile(f.width()))
 	})
 	stairs := f.climb(f.Mask(diagonal, factors), steepest-flattest, func(k int) float64 {
@@ -249,7 +252,7 @@ func (f *fit) resolve(m *metric, hessian []block) {
 
 	// The scale leaves each column a curvature of at most sqrt(2) over the least stiffness, and the trace bounds the spectrum.
 	bound := float64(width) * math.Sqrt2 * (1 << stiffnessBits)
-	if m.follows {
+	if m.follows || f.crowded() {
 		bound *= 1 << followBits
 	}
 	inverses := f.invert(squares, sizes, over, bound, anyWide(hessian))
