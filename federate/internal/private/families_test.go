@@ -86,3 +86,18 @@ func TestWeightsMatchTheJoinedFit(t *testing.T) {
 		t.Run(string(family)+" counts", func(t *testing.T) { matches(t, counted) })
 	}
 }
+
+func TestASiteOfARowSplitNeedNotHaveBothLabels(t *testing.T) {
+	for _, lacking := range []int{0, 2} {
+		e := drawn(riata.Binomial, 150, 3, 1, 8)
+		labels := make([]string, 150)
+		for i, y := range column(e.table, "y") {
+			labels[i] = "ill"
+			if y == 0 || i/50 == lacking {
+				labels[i] = "well"
+			}
+		}
+		e.table.Columns[0], e.split, e.options.EventLabel = riata.Text("y", labels), study.Rows, "ill"
+		matches(t, e)
+	}
+}

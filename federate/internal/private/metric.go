@@ -1,7 +1,6 @@
 package private
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -25,84 +24,11 @@ type metric struct {
 // With so few places, products can be shortened.
 const rootBits, matrixBits = 24, 34
 
-// stiffnessBits is the number of binary places in a stiffness.
-const stiffnessBits = 4
-
-// A ladder gives the stiffness at which the iteration is quickest, by lambda's share of the largest. That is the first of
-// its rungs, or the next for each edge whose inverse the share is above.
-type ladder struct {
-	edges []float64
-	rungs []int
-}
-
-// crowded reports whether the features are so many that the model's own are nearly dependent.
-func (p *plan) crowded() bool { return 2*p.features > p.rows }
-
-// ladder follows the cube root of the share or, in a crowded table, 16 times the share. Both were found by trial. The
-// fewer the deviations, the stiffer the iteration must be to hold the groups together.
-func (p *plan) ladder(tau float64) ladder {
-	if p.crowded() {
-		return ladder{[]float64{64, 16}, []int{2, 8, 32}}
-	}
-	tension := 1.0
-	if len(p.groups) > 1 {
-		tension = min(tau*math.Sqrt(tau), 128) / 2
-	}
-	return ladder{[]float64{4096 * tension, 512 * tension, 64 * tension}, []int{1, 2, 4, 8}}
-}
-
-// stiffest returns the last rung.
-func (f *fit) stiffest() mpc.Vec { return f.Ones(1).Times(mpc.Int(slices.Max(f.ladder(1).rungs))) }
-
-// band returns the number of edges that a lambda is below, given its share of the first of its path.
-func (l ladder) band(share float64) (band int) {
-	for _, edge := range l.edges {
-		if share*edge < 1 {
-			band++
-		}
-	}
-	return band
-}
-
-// stiffnesses returns that of each of a path's lambdas.
-func (f *fit) stiffnesses(p *path, values mpc.Vec) mpc.Vec {
-	l := f.ladder(p.tau)
-	edges := len(l.edges)
-	raised := values.Stretch(edges).TimesEach(func(i int) mpc.Word { return mpc.Nearest(l.edges[i%edges]) })
-	above := f.IsNegative(p.largest.Tile(raised.Len()).Sub(raised), mpc.Exact)
-	rises := above.TimesEach(func(i int) mpc.Word { return mpc.Int(l.rungs[i%edges+1] - l.rungs[i%edges]) }).Sums(edges)
-	return rises.Add(f.Ones(values.Len()).Times(mpc.Int(l.rungs[0])))
-}
-
 // Without groups, a task's own metric can follow its zeros: a column in the model is 2^followBits times less stiff, and any
 // other as much more. The iteration is then nearly Newton's method on the model's columns, however they are correlated.
 const followBits = 3
 
 func (p *plan) followsZeros() bool { return len(p.groups) == 1 }
-
-// A staircase is a secret value's place among public edges, from which any function of that place follows with no round.
-type staircase struct {
-	below mpc.Vec
-	ones  mpc.Vec
-	edges int
-}
-
-// climb compares each element of x with edge(0) < edge(1) < ... < edge(edges-1).
-func (s *session) climb(x mpc.Vec, edges int, edge func(k int) float64) staircase {
-	steps := s.Constant(edges, func(k int) mpc.Word { return mpc.Fixed(edge(k)) })
-	return staircase{s.IsNegative(x.Stretch(edges).Sub(steps.Tile(x.Len())), mpc.Exact), s.Ones(x.Len()), edges}
-}
-
-// value returns of(k) for each element that has reached k edges.
-func (s staircase) value(of func(k int) mpc.Word) mpc.Vec {
-	drops := make([]mpc.Word, s.edges)
-	for k := range drops {
-		drops[k] = of(k).Sub(of(k + 1))
-	}
-	values := s.below.TimesEach(func(i int) mpc.Word { return drops[i%s.edges] }).Sums(s.edges)
-	values.AddTimes(s.ones, of(s.edges))
-	return values
-}
 
 // newScale rounds each column's curvature times the stiffness to a power of two, from 2^flattest to 2^steepest.
 func (f *fit) newScale(t *task, hessian []block, follows bool) scale {
@@ -289,90 +215,4 @@ func (f *fit) forWide(blocks []block, entries []mpc.Vec, product func(g int) mpc
 			entries[g] = piece
 		}
 	}
-}
-
-// identity returns the lower triangle of a multiple of the identity.
-func (f *fit) identity(size int, multiple float64) mpc.Vec {
-	out, entry := mpc.Zeros(triangle(size)), f.Ones(1).Times(mpc.Nearest(math.Ldexp(multiple, matrixBits)))
-	for j := range size {
-		out.Row(triangle(j+1)-1, 1).Set(entry)
-	}
-	return out
-}
-
-// A refinement is a step of the inverse: P becomes gain * P (shift - P).
-type refinement struct{ gain, shift float64 }
-
-// gainPlaces is the number of binary places in a refinement's gain.
-const gainPlaces = 6
-
-// refinements returns the steps that take a spectrum from [least, 1] to [1 - within, 1]. Each is Newton's step for the
-// inverse, scaled as by Pan and Schreiber (1991) to multiply the least eigenvalue by nearly 4.
-func refinements(least, within float64) (steps []refinement) {
-	for 1-least > within {
-		gain := math.Floor(4/((1+least)*(1+least))*(1<<gainPlaces)) / (1 << gainPlaces)
-		shift := 2 / math.Sqrt(gain)
-		steps, least = append(steps, refinement{gain, shift}), gain*least*(shift-least)
-	}
-	return steps
-}
-
-// invert returns each (I + over(k) A)^-1 whole, given the lower triangles of matrices A whose eigenvalues are from 0 to
-// bound. It keeps P = the matrix times X, both scaled to at most 1, and takes a round for each factor of 4 in the
-// condition number. Woodbury's identity needs it fine: right even for the largest eigenvalue.
-func (f *fit) invert(triangles []mpc.Vec, sizes []int, over func(k int) float64, bound float64, fine bool) []mpc.Vec {
-	top, within := 1.0, 1e-4
-	lengths := make([]int, len(sizes))
-	for k, size := range sizes {
-		top, lengths[k] = max(top, 1+over(k)*bound), triangle(size)
-	}
-	if fine {
-		within /= top
-	}
-	var sums mpc.Partial
-	for k, a := range triangles {
-		own := a.Partial().Times(mpc.Nearest(math.Ldexp(over(k)/top, matrixBits)))
-		sums = append(sums, own.PlusTimes(f.identity(sizes[k], 1), mpc.Nearest(math.Ldexp(1/top, matrixBits)))...)
-	}
-	p, x, factor := pieces(f.Shorten(sums, matrixBits), lengths), make([]mpc.Vec, len(sizes)), 1/top
-	steps := refinements(1/top, within)
-	for step, r := range steps {
-		var nextP, nextX mpc.Partial
-		for k, size := range sizes {
-			rest := f.identity(size, r.shift).Sub(p[k])
-			whole := symmetric(rest, size)
-			if step+1 < len(steps) {
-				nextP = append(nextP, f.lowerProduct(symmetric(p[k], size), whole, size).Times(mpc.Nearest(r.gain*(1<<gainPlaces)))...)
-			}
-			if step == 0 {
-				x[k] = rest
-			} else {
-				nextX = append(nextX, f.lowerProduct(symmetric(x[k], size), whole, size)...)
-			}
-		}
-		f.Together(func() {
-			if len(nextP) > 0 {
-				p = pieces(f.Shorten(nextP, matrixBits+gainPlaces), lengths)
-			}
-		}, func() {
-			if len(nextX) > 0 {
-				x = pieces(f.Shorten(nextX, matrixBits), lengths)
-			}
-		})
-		factor *= r.gain
-	}
-	x = pieces(f.Shorten(mpc.Concat(x...).Partial().Times(mpc.Nearest(math.Ldexp(factor, matrixBits))), matrixBits), lengths)
-	for k, size := range sizes {
-		x[k] = symmetric(x[k], size)
-	}
-	return x
-}
-
-// columnsOf names the set of columns that have a term.
-func columnsOf(t *terms) string {
-	used := make([]bool, len(t.commonAt))
-	for j := range used {
-		used[j] = t.uses(j)
-	}
-	return fmt.Sprint(used)
 }

@@ -50,7 +50,8 @@ func eventColumn(d *riata.Data, fam *outcome.Family) (c riata.Column, held bool)
 	return data.Categories(c, slices.Repeat([]bool{true}, d.Rows)), true
 }
 
-// agreeLabels has the sites agree which label is the event. A site of a row split need not have rows with both.
+// agreeLabels has the sites agree which label is the event. A site of a row split need not have rows with both, and
+// that would say much. So the sites name theirs in turn, only until two are known.
 func (f *fit) agreeLabels() error {
 	if !f.family().HasEvents() {
 		return nil
@@ -58,13 +59,15 @@ func (f *fit) agreeLabels() error {
 	own, held := eventColumn(f.site.Data, f.family())
 	var all []string
 	for _, site := range f.outcomeOwners() {
-		all = append(all, announce(f.session, openLabels, site, f.sites, own.Levels)...)
+		if len(all) < 2 {
+			all = job.SortLabels(append(all, announce(f.session, openLabels, site, f.sites, own.Levels)...))
+		}
 	}
 	if f.site.Data == nil || f.Err() != nil {
 		return nil
 	}
 	name := cmp.Or(f.roles.Event, f.roles.Outcomes[0])
-	labels, err := data.EventLabels(name, job.SortLabels(all), f.family().EventRule(f.options.EventLabel))
+	labels, err := data.EventLabels(name, job.SortLabels(append(all, own.Levels...)), f.family().EventRule(f.options.EventLabel))
 	if err != nil {
 		return job.Refuse("%v", err)
 	}

@@ -1,6 +1,7 @@
 package private
 
 import (
+	"fmt"
 	"math"
 
 	"example.com/riata"
@@ -144,4 +145,13 @@ func (p *plan) checkPrices(t *terms, v *view) error {
 		}
 	}
 	return nil
+}
+
+// columnsOf names the set of columns that have a term.
+func columnsOf(t *terms) string {
+	used := make([]bool, len(t.commonAt))
+	for j := range used {
+		used[j] = t.uses(j)
+	}
+	return fmt.Sprint(used)
 }
