@@ -334,6 +334,25 @@ func TestColumnsThatNearlyRepeatTakeFewSteps(t *testing.T) {
 	}
 }
 
+func TestTheOutcomesUnitAndOriginChangeNothing(t *testing.T) {
+	p := sample{outer: 3, inner: 2, rows: 40, features: 8, level: &Level{Ridge: 0.01}}.draw(rand.New(rand.NewPCG(1, 1)))
+	x, y := p.X, make([]float64, p.X.Rows)
+	newModel(p, nil).evaluate(make([]float64, x.Rows), y)
+	floats.Div(y, x.Weights)
+	want, _ := solveAll(t, p, lambdasOf(t, p, 6, 0.01), solve.Settings{})
+	for _, c := range [][2]float64{{1e50, 0}, {1e-50, 0}, {1, 1e8}} {
+		changed := floats.ScaleTo(make([]float64, len(y)), c[0], y)
+		floats.AddConst(c[1], changed)
+		p.Loss = family.Gaussian(changed, nil, x.Weights, x.Starts)
+		got, _ := solveAll(t, p, lambdasOf(t, p, 6, 0.01), solve.Settings{})
+		for i, s := range got {
+			if !s.Converged || math.Abs(s.Objective/c[0]/c[0]-want[i].Objective) > 1e-6 {
+				t.Errorf("unit and origin %v: objective %v with a gap of %v, want %v", c, s.Objective, s.Gap, want[i].Objective)
+			}
+		}
+	}
+}
+
 func TestThreadsChangeNoBit(t *testing.T) {
 	for _, s := range []sample{
 		{outer: 4, inner: 3, rows: 100, features: 150, level: &Level{Ridge: 0.01}},

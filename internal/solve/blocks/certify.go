@@ -9,6 +9,9 @@ import (
 	"example.com/riata/internal/solve"
 )
 
+// slopeRounding is the share of a residual's l1 norm that its rounding error can add to a slope.
+const slopeRounding = 1e-15
+
 // A certificate is a point's objective, and its gap as a Solution reports it.
 type certificate struct {
 	objective, gap float64
@@ -18,7 +21,7 @@ type certificate struct {
 // A nullFit has the unpenalised coefficients and the random levels alone.
 type nullFit struct {
 	nullGradient float64
-	// noise is the rounding error of a slope.
+	// noise is the rounding error of a slope. Under a quadratic loss, steps update the slopes and add none.
 	noise float64
 	// nullFrom is the lambda from which it is optimal. That exceeds lambdaMax only under ridge.
 	lambdaMax, nullFrom float64
@@ -43,7 +46,7 @@ func (s *solver) certify(p *point) {
 		bound += dual.Dual(g, s.at.resid[s.parts[g]:hi], scale)
 	}
 	if !math.IsInf(bound, -1) && !math.IsNaN(bound) {
-		rounding := float64(2*s.columns) * s.noise * s.radius() // what the intercepts' slopes keep, however small the objective
+		rounding := float64(2*s.columns) * min(s.noise, slopeRounding) // a log-likelihood keeps this, however near 0 it is
 		p.gap = max(0, p.objective-max(bound, s.traits.Saturated)-rounding) / s.scale
 	}
 }
@@ -65,6 +68,8 @@ func (s *solver) fitNull(ctx context.Context) error {
 		nearlyExact = 1e-9
 		// The goal is near the rounding error of the residual, so it is set again if that has shrunk a lot.
 		shrinkage, mostTries = 100, 3
+		// vast stands in for the infinite lambda that ridge alone needs.
+		vast = 1e200
 	)
 	s.precise = true
 	defer func() { s.precise = false }()
@@ -74,7 +79,9 @@ func (s *solver) fitNull(ctx context.Context) error {
 	s.restart(null)
 	saturated := s.traits.Saturated
 	atZero := s.at.loss - saturated
-	s.noise = 1e-15 * sumOfMagnitudes(s.at.resid)
+	if !s.traits.Quadratic {
+		s.noise = slopeRounding * sumOfMagnitudes(s.at.resid)
+	}
 	for size, tries := math.Inf(1), 0; tries < mostTries && sumOfMagnitudes(s.at.resid) < size/shrinkage; tries++ {
 		size, s.scale = sumOfMagnitudes(s.at.resid), s.at.loss-saturated
 		s.matrix.mulT(s.at.resid, s.slope)
@@ -88,7 +95,7 @@ func (s *solver) fitNull(ctx context.Context) error {
 	s.rescreen(request{resids: [][]float64{null.resid}, scales: []float64{1}, rising: true})
 	s.readPeaks(null)
 
-	null.lambda = min(s.nullFrom, math.MaxFloat32) // under ridge alone it is infinite
+	null.lambda = min(s.nullFrom, vast)
 	s.resume(null)
 	s.norm.survey(&s.face)
 	// Under an exact fit the null objective is rounding error, which is no scale for a tolerance.

@@ -139,6 +139,9 @@ func (d *descent) hessianPrice() int {
 			entries += counts[b]
 		}
 		rows, features := float64(d.X.Starts[cell+1]-d.X.Starts[cell]), min(entries, float64(d.ones+1))
+		if features*columns > 2*mostEntries { // the cell's products would take too much memory
+			return math.MaxInt
+		}
 		whole += (entries*entries + perEntry*features + rows*features*features/vector) * columns * columns
 		if !d.X.Sparse() {
 			step += 4 * rows * features * columns / vector

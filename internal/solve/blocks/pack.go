@@ -25,8 +25,12 @@ func (m *denseMatrix) refill(t *tile, w []float64) {
 		}
 	}
 	if len(t.features) > t.stride {
-		const growth = 3 // fresh memory is dear
-		stride := roundUp(min(growth*len(t.features), m.ones+1), kernel.SandwichColumns)
+		const growth = 4 // fresh memory is dear, so a pack that is nearing every feature takes them all at once
+		stride := growth * len(t.features)
+		if 2*stride > m.ones {
+			stride = m.ones + 1
+		}
+		stride = roundUp(stride, kernel.SandwichColumns)
 		cells := make([]float32, stride*len(t.weights))
 		for i := range t.weights {
 			copy(cells[i*stride:], t.cells[i*t.stride:][:t.filled])
