@@ -90,15 +90,24 @@ func (m *denseMatrix) follow(set *workingSet) {
 	}
 }
 
+// relink gives a tile the set's features. It starts afresh once too many of those that it has are idle.
 func (m *denseMatrix) relink(t *tile, s *tileScratch) {
-	const spare = 32 // idle features that are not worth starting afresh for
-	needed := 0
-	for _, b := range m.holders[t.cell] {
-		needed += len(m.inBlock[b])
+	const spare, idleShare = 16, 8 // set by timing
+	m.link(t, s)
+	s.in = zeros(s.in, len(t.features))
+	used := 0
+	for _, l := range t.links {
+		used += 1 - int(s.in[l.place])
+		s.in[l.place] = 1
 	}
-	if len(t.features) > spare+needed*3/2 {
+	if len(t.features) > spare+used+used/idleShare {
 		t.features, t.values, t.shifts, t.gains, t.filled = t.features[:0], t.values[:0], t.shifts[:0], t.gains[:0], 0
+		m.link(t, s)
 	}
+}
+
+// link places the variables among a tile's features, and adds those that it lacks.
+func (m *denseMatrix) link(t *tile, s *tileScratch) {
 	for place, j := range t.features {
 		s.places[j] = int32(place + 1)
 	}

@@ -1,6 +1,9 @@
 package blocks
 
-import "math"
+import (
+	"cmp"
+	"math"
+)
 
 // A face is the part of the working set in which the objective is smooth near the current point: the
 // coefficients that are not at 0 or at a limit, and those that are pulled away from there.
@@ -64,20 +67,15 @@ func (apart) survey(f *face) {
 		if b == 0 && math.Abs(slope) <= bound && bound > 0 {
 			continue
 		}
-		ridge, low, high := f.ridge[e], f.lower[e], f.upper[e]
-		limit, pressed := high, b == high
-		if slope < 0 {
-			limit, pressed = -low, b == low
+		// Signs are as good as random, so they pick from arrays, and take no branch.
+		ridge, ends := f.ridge[e], [2]float64{f.lower[e], f.upper[e]}
+		limit := ends[1-math.Float64bits(slope)>>63]
+		f.count(math.Abs(b), math.Abs(slope), b*slope, bound, ridge, math.Abs(limit), b == limit, f.perSize[e])
+		side := cmp.Or(b, slope)
+		if bound > 0 {
+			ends[math.Float64bits(side)>>63] = 0
 		}
-		f.count(math.Abs(b), math.Abs(slope), b*slope, bound, ridge, limit, pressed, f.perSize[e])
-		pull := slope - ridge*b
-		switch {
-		case bound == 0:
-		case b > 0 || b == 0 && slope > 0:
-			pull, low = pull-bound, 0
-		default:
-			pull, high = pull+bound, 0
-		}
+		pull, low, high := slope-ridge*b-math.Copysign(bound, side), ends[0], ends[1]
 		if b == high && pull >= 0 || b == low && pull <= 0 {
 			continue
 		}
@@ -104,12 +102,11 @@ func (s *standing) count(size, slope, product, bound, ridge, limit float64, pres
 	s.penalty += size * (bound + ridge*size/2)
 	s.aligned += product
 	switch excess := slope - bound; {
-	case excess <= 0:
 	case ridge > 0:
-		best := min(excess/ridge, limit)
+		best := min(max(0, excess)/ridge, limit)
 		s.conjugate += best * (excess - ridge*best/2)
 	case pressed:
-		s.conjugate += excess * limit
+		s.conjugate += max(0, excess) * limit
 	case slope > s.ratio*bound:
 		s.ratio = slope / bound
 	}

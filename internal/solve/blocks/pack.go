@@ -14,6 +14,9 @@ type pack struct {
 	out            []float32
 }
 
+// aliasing is a stride whose multiples put every row in the same few sets of a cache.
+const aliasing = 128
+
 func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
 
 // refill copies in the features that the tile has gained. w is the curvature of every row.
@@ -31,6 +34,9 @@ func (m *denseMatrix) refill(t *tile, w []float64) {
 			stride = m.ones + 1
 		}
 		stride = roundUp(stride, kernel.SandwichColumns)
+		if stride%aliasing == 0 {
+			stride += kernel.SandwichColumns
+		}
 		cells := make([]float32, stride*len(t.weights))
 		for i := range t.weights {
 			copy(cells[i*stride:], t.cells[i*t.stride:][:t.filled])
