@@ -2,7 +2,7 @@
 # Usage: Rscript blocks.R problem.json
 problems <- jsonlite::fromJSON(commandArgs(TRUE)[1], simplifyDataFrame = FALSE)
 
-# The objective of riata's solution less that of glmnet's on the augmented matrix, over the null objective, at each lambda.
+# At each lambda, riata's objective less glmnet's on the augmented matrix, over the null objective.
 excess <- function(p) {
   x <- t(p$x)
   n <- nrow(x)
@@ -46,7 +46,8 @@ excess <- function(p) {
 multinom <- function(p) {
   x <- t(p$x)
   own <- do.call(cbind, lapply(seq_len(nrow(p$members)), function(b) cbind(1, x) * p$members[b, ]))
-  c(fitted(nnet::multinom(factor(p$y) ~ own - 1, trace = FALSE, maxit = 5000, reltol = 1e-15, abstol = 0)))
+  rows <- list(y = factor(p$y), own = own)
+  c(fitted(nnet::multinom(y ~ own - 1, rows, trace = FALSE, maxit = 5000, reltol = 1e-15, abstol = 0)))
 }
 
 # The variances of the groupings' levels, and of the noise.
