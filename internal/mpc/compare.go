@@ -37,13 +37,6 @@ func (b Bits) xor(other Bits) {
 	}
 }
 
-// and sets out to this party's term of b AND other.
-func (b Bits) and(other Bits, out []uint64) {
-	for i := range b.own {
-		out[i] = b.own[i]&(other.own[i]^other.next[i]) ^ b.next[i]&other.own[i]
-	}
-}
-
 func bitAt(words []uint64, i int) uint64 { return words[i/64] >> (i % 64) & 1 }
 
 // transpose mirrors a 64 by 64 matrix of bits, by swapping ever smaller blocks.

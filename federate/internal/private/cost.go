@@ -95,8 +95,9 @@ func (p *plan) solving(terms int, iterations float64, searching bool) (c cost) {
 
 // iterations returns how many a fold typically takes, and a model that is released. They are known only afterwards.
 func (p *plan) iterations() (fold, whole float64) {
+	const thinRows = 10 // for each deviation. With fewer, many are nearly separated, and slow
 	switch {
-	case p.wide() && len(p.groups) > 1:
+	case len(p.groups) > 1 && (p.wide() || !p.family().Squared && p.rows < thinRows*len(p.groups)*p.features):
 		return 130, 280
 	case p.wide():
 		return 80, 130

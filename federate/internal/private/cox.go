@@ -96,10 +96,9 @@ func (t *rowTable) remaining(x mpc.Vec) mpc.Vec {
 	})
 }
 
-func prepareCox(f *fit, shift mpc.Vec) {
+func prepareCox(f *fit, _ mpc.Vec) {
 	t := f.table
 	t.ties.events, t.variance = f.Round(t.y, rowBits), t.mean
-	t.shift = t.shift.Sub(f.Truncate(shift.Partial(), mpc.Fraction-rowBits).Tile(f.rows))
 	t.ties.whole = f.newRiskSetsOf(t.weights, t.ties.events)
 }
 
@@ -140,7 +139,7 @@ func (f *fit) newRiskSetsOf(weights, events mpc.Vec) *riskSets {
 	return r
 }
 
-// A linear predictor is in range within widestRisk doublings of the mean. Risks are held over 2^riskShift.
+// A linear predictor is in range within widestRisk doublings of its group's mean. Risks are held over 2^riskShift.
 const widestRisk, riskShift = 22, 6
 
 // A hazard is some risk sets at a linear predictor.
@@ -164,9 +163,22 @@ func (f *fit) hazardOf(r *riskSets, eta, powers mpc.Vec) (h hazard) {
 	return h
 }
 
+// aboutGroupMeans takes each group's mean from its linear predictors, which its baseline absorbs.
+func (f *fit) aboutGroupMeans(eta mpc.Vec) mpc.Vec {
+	const places = 30
+	groups := pieces(eta, f.table.sizes)
+	means := f.Truncate(joined(groups, func(own mpc.Vec) mpc.Vec {
+		return own.Sums(own.Len()).Times(mpc.Int(1 << places / own.Len()))
+	}).Partial(), places)
+	for g, own := range groups {
+		groups[g] = own.Sub(means.Row(g, 1).Stretch(own.Len()))
+	}
+	return mpc.Concat(groups...)
+}
+
 func cox(f *fit, s *sample, eta mpc.Vec) (values rowValues) {
 	t, r, n := f.table, s.risks, f.rows
-	eta, below, above := f.clamp(eta, rowConstant(-widestRisk), rowConstant(greatestPower+riskShift), rowWindow)
+	eta, below, above := f.clamp(f.aboutGroupMeans(eta), rowConstant(-widestRisk), rowConstant(greatestPower+riskShift), rowWindow)
 	eta = eta.Sub(f.Ones(n).Times(rowConstant(riskShift)))
 	powers := f.Exp2(eta.Times(mpc.Power(mpc.Fraction - rowBits)))
 	h := f.hazardOf(r, eta, powers)

@@ -122,11 +122,11 @@ func (f *fit) shareMetrics(tasks []*task) {
 	key := func(t *task) metricKey { return metricKey{t.view, t.lambda.bands[0], t.columns} }
 	leaders, leaderOf := leadersBy(tasks, key)
 	for _, t := range leaders {
-		t.metric = t.view.metrics[key(t)]
+		t.metric = t.metrics[key(t)]
 	}
 	f.measure(tasks, leaders, leaderOf, false)
 	for _, t := range leaders {
-		t.view.metrics[key(t)] = t.metric
+		t.metrics[key(t)] = t.metric
 	}
 }
 

@@ -57,3 +57,28 @@ func TestRandomStudiesMatchInTheTwin(t *testing.T) {
 		})
 	}
 }
+
+func TestRandomStudiesOfEachFamilyMatchInTheTwin(t *testing.T) {
+	for seed := range uint64(9) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
+			e, family := randomExample(100+seed), rowFamilies[seed%3]
+			outcomes := drawn(family, e.table.Rows(), 1, 3, seed)
+			copy(column(e.table, "y"), column(outcomes.table, "y"))
+			e.table.Columns = append(e.table.Columns, outcomes.table.Columns[3:]...)
+			e.roles, e.options.Family, e.options.Lambdas, e.options.PathLength, e.options.MinRatio = outcomes.roles, family, []float64{0.03}, 0, 0
+			// Unscaled, these columns have so little penalty that the split between common and deviation is barely determined.
+			e.options.Folds, e.options.NoStandardize = 0, false
+			if seed%2 == 0 {
+				e.roles.Weights = "w"
+			}
+			got, err := e.simulation(t).Fit(e.twin())
+			if err != nil {
+				t.Fatal(err)
+			}
+			want := e.reference(t)
+			sameChoice(t, got, want)
+			sameCoefficients(t, got, want)
+		})
+	}
+}

@@ -185,10 +185,11 @@ func (p *plan) remeasuresNow(tasks []*task, course descent) bool {
 const mostEasings = 4
 
 // maxNewtonSteps is far more than a loss with a finite optimum needs.
-const maxNewtonSteps = 60
+const maxNewtonSteps = 120
 
-var errUnbounded = job.Refuse("the fit did not settle in %d Newton steps, as happens where an unpenalised term separates the outcomes; "+
-	"penalise that term, or raise lambda or the tolerance", maxNewtonSteps)
+var errUnbounded = job.Refuse("the fit did not settle in %d Newton steps, as happens where an unpenalised term separates the outcomes, "+
+	"or a column nearly repeats the groups; "+
+	"penalise or drop that, or raise lambda or the tolerance", maxNewtonSteps)
 
 func errUnconverged(iterations int) error {
 	return job.Refuse("the fit did not converge in %d iterations; allow more, or raise lambda or the tolerance", iterations)
