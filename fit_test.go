@@ -118,3 +118,18 @@ func TestTheTraceFollowsThePath(t *testing.T) {
 	}
 	near(t, "values", []float64{common.Values[m.CV.Index], deviation.Values[m.CV.Index]}, []float64{m.Common.At(0), m.Deviations[0].At(2)}, 1e-6)
 }
+
+// The loss is then about 1e-6, and its rounding error that of a loss of 1.
+func TestLopsidedWeightsMeetATightTolerance(t *testing.T) {
+	s := simulate(6, riata.Binomial, 50, 2, 0)
+	table, roles := s.table()
+	roles.Weights = "w"
+	table.Columns = append(table.Columns, riata.Numbers("w", column(50, func(i int) float64 { return math.Pow(1e-7, s.y[i]) })))
+	data, err := riata.NewData(table, roles)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := riata.Fit(t.Context(), data, riata.Options{Family: riata.Binomial, Lambdas: []float64{0.01}, Tolerance: 1e-12}); err != nil {
+		t.Error(err)
+	}
+}

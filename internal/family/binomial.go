@@ -15,7 +15,11 @@ type binomial struct {
 // y is between 0 and 1.
 func Binomial(y, offset, weights []float64, starts []int) Dual {
 	l := &binomial{rows: newRows(y, offset, weights, starts)}
-	l.saturated = l.atOutcome(l)
+	// The kernel's stand-in for a probability of 0 leaves a trace, which solvers would take for the loss's scale.
+	const trace = 1e-190
+	if saturated := l.atOutcome(l); math.Abs(saturated) > trace {
+		l.saturated = saturated
+	}
 	return l
 }
 

@@ -30,6 +30,7 @@ type checker struct {
 
 	nullObjective, nullGradient float64
 	negligible                  float64 // a gap that is not worth any work to narrow
+	rounding                    float64 // of the difference between an objective and its bound
 
 	set          *workingSet // of the points being checked
 	resid        [forecastLane][]float64
@@ -208,7 +209,7 @@ func (c *checker) gap(objective float64, p *point, scale float64) float64 {
 	if math.IsInf(bound, -1) || math.IsNaN(bound) {
 		return math.Inf(1)
 	}
-	return max(0, objective-max(bound, c.traits.Saturated)) / c.nullObjective
+	return max(0, objective-max(bound, c.traits.Saturated)-c.rounding) / c.nullObjective
 }
 
 // violation returns the largest violation of the optimality conditions within the working set.

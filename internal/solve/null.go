@@ -39,6 +39,8 @@ func (s *solver) fitNull(ctx context.Context) error {
 		squaredRounding = 1e-22 // share of the loss at 0 that is left when residuals are rounding error
 		// A log-likelihood only approaches an exact fit. It is of size 1, unless its counts are tiny.
 		nearlyExact = 1e-9
+		// However small it gets, its logarithms are rounded at that size.
+		logRounding = 4e-15
 	)
 	c, saturated := s.checker, s.traits.Saturated
 	null := s.newPoint(0)
@@ -57,7 +59,8 @@ func (s *solver) fitNull(ctx context.Context) error {
 	// Under an exact fit the null objective is rounding error, which is no scale for a tolerance.
 	floor := max(squaredRounding*atZero, Rounding*math.Abs(saturated), Tiny)
 	if !s.traits.Quadratic {
-		floor = max(floor, nearlyExact*min(1, atZero, cmp.Or(math.Abs(saturated), 1)))
+		size := min(1, atZero, cmp.Or(math.Abs(saturated), 1))
+		floor, c.rounding = max(floor, nearlyExact*size), logRounding*size
 	}
 	c.nullObjective, s.exact = max(objective-saturated, floor), objective-saturated <= floor
 	s.nullResid, s.nullCertificate = append(s.nullResid, resid...), certificate{loss: loss, objective: objective, gap: c.gap(objective, s.null, 1)}

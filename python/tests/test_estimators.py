@@ -22,8 +22,7 @@ def test_conforms_to_scikit_learn(name, tuning):
 
 @pytest.mark.parametrize("classifier", [riata.Classifier, riata.ClassifierCV])
 def test_classifiers_conform_to_scikit_learn(classifier):
-    known = {"check_class_weight_classifiers": "under weights 1e7 apart, rounding keeps the null fit's gap above 1e-10"}
-    check_estimator(classifier(), expected_failed_checks=known)
+    check_estimator(classifier())
 
 
 def test_groups_as_array_name_or_position(arrays):
