@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
-	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
@@ -83,17 +82,18 @@ func TestRepeatedRowsOfAClusterAddNothing(t *testing.T) {
 	}
 }
 
-func TestWholeWeightsAreCopiesOfRows(t *testing.T) {
+func TestTheWeightsUnitChangesNoIntervalAndNoSupport(t *testing.T) {
 	s, o := simulate(3, riata.Binomial, 200, 4, 2), withIntervals(riata.Binomial, 0.02)
-	var rows []int
-	for i := range s.y {
-		rows = append(rows, slices.Repeat([]int{i}, 1+i%3)...)
+	o.GroupIntercepts = riata.Free
+	s.weights = column(len(s.y), func(i int) float64 { return float64(1+i%3) / 7 })
+	shares := s.fit(t, o)
+	s.weights = column(len(s.y), func(i int) float64 { return float64(1+i%3) * 300 })
+	whole := s.fit(t, o)
+	for k, e := range whole.Effects() {
+		other := shares.Effects()[k]
+		near(t, e.Feature, []float64{e.Lower, e.Upper, float64(e.Carriers)}, []float64{other.Lower, other.Upper, float64(other.Carriers)}, 1e-3)
 	}
-	copied := s.rows(rows).fit(t, o).Effects()
-	s.weights = column(len(s.y), func(i int) float64 { return float64(1 + i%3) })
-	for k, e := range s.fit(t, o).Effects() {
-		near(t, e.Feature, []float64{e.Lower, e.Upper, float64(e.Events)}, []float64{copied[k].Lower, copied[k].Upper, float64(copied[k].Events)}, 1e-3)
-	}
+	near(t, "p", []float64{whole.Evidence.Test.P}, []float64{shares.Evidence.Test.P}, 0.002)
 }
 
 func TestAFeatureWithATwinHasNoInterval(t *testing.T) {
@@ -118,6 +118,36 @@ func TestAFeatureOfWholeGroupsIsJudgedByTheGroups(t *testing.T) {
 	e := effectOf(t, s.fit(t, withIntervals(riata.Gaussian, 0.005)), riata.Term{Feature: "x0"})
 	if width := e.Upper - e.Lower; !(e.Lower < 2 && 2 < e.Upper && width > 0.55 && width < 1.3) {
 		t.Errorf("the interval is %v to %v", e.Lower, e.Upper)
+	}
+}
+
+func TestFeaturesOfSchoolsAndOfDistrictsAreCovered(t *testing.T) {
+	const runs, districts, schools, rows = 30, 12, 4, 4
+	covered := map[string]int{}
+	for seed := range uint64(runs) {
+		rng := rand.New(rand.NewPCG(seed, 6))
+		var district, school, ofDistrict, ofSchool, y []float64
+		for d := range districts {
+			u, outer := rng.NormFloat64(), rng.NormFloat64()
+			for s := range schools {
+				v, inner := rng.NormFloat64(), rng.NormFloat64()
+				for range rows {
+					district, school = append(district, float64(d)), append(school, float64(d*schools+s))
+					ofDistrict, ofSchool, y = append(ofDistrict, u), append(ofSchool, v), append(y, 2*u+2*v+outer+inner+rng.NormFloat64())
+				}
+			}
+		}
+		table := &riata.Table{Columns: []riata.Column{
+			riata.Numbers("d", district), riata.Numbers("s", school), riata.Numbers("u", ofDistrict), riata.Numbers("v", ofSchool), riata.Numbers("y", y),
+		}}
+		o := withIntervals(riata.Gaussian, 0.001)
+		o.Taus = []riata.Float{riata.Inf}
+		for _, e := range must(riata.Fit(t.Context(), must(riata.NewData(table, riata.Roles{Outcomes: []string{"y"}, Group: "d/s"})), o)).Effects() {
+			covered[e.Feature] += int(indicator(e.Lower < 2 && 2 < e.Upper && e.Upper-e.Lower < 8))
+		}
+	}
+	if min(covered["u"], covered["v"]) < runs-4 {
+		t.Errorf("of %d intervals, these cover: %v", runs, covered)
 	}
 }
 

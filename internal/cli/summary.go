@@ -75,7 +75,11 @@ func printTuning(w io.Writer, m *riata.Model) {
 		for _, g := range groupsOf(m, 0) {
 			events += m.Groups[g].Events
 		}
-		facts.add("event", fmt.Sprintf("%s = %s, in %s", cmp.Or(m.Roles.Event, m.Outcome), m.Labels[1], display.Counted(events, "row")))
+		text := cmp.Or(m.Roles.Event, m.Outcome) + " = " + m.Labels[1]
+		if events > 0 { // a private study opens no count of them
+			text += ", in " + display.Counted(events, "row")
+		}
+		facts.add("event", text)
 	}
 	chosen := ""
 	if m.CV != nil {

@@ -139,12 +139,15 @@ func printEffects(w io.Writer, m *riata.Model, terms []ranked, labels map[string
 			bar = meter(t.size / terms[0].size)
 		}
 		ratio := display.Estimate(t.Ratio, t.RatioLower, t.RatioUpper, true)
-		if t.Curved || m.Classes != nil { // a curve has no one ratio, and a class's is against no other
+		if t.Curved || m.Classes != nil { // a curve has no one ratio, and a class has one against each other class
 			ratio = ""
 		}
 		list.add(labels[t.Group], t.name(labels), labels[t.Class], display.Signed(t.Estimate), interval, perSD, ratio, carried, events, bar)
 	}
 	list.print(w)
+	if m.Options.Intervals && slices.ContainsFunc(terms, func(t ranked) bool { return math.IsNaN(t.Lower) && !t.Curved }) {
+		linef(w, "An effect has no interval where the rows set it no limit, or cannot tell it from another or from its group's level.")
+	}
 }
 
 func printDeviations(w io.Writer, m *riata.Model, effects []ranked, top int) {

@@ -82,7 +82,7 @@ func writeScores(w io.Writer, m *riata.Model, v *riata.Validation) error {
 	out := display.NewCSV(w, "group", "measure", "value", "lower", "upper", "baseline", "gain_lower", "gain_upper", "rows", "events", "time")
 	for _, s := range v.Table() {
 		events, time := math.NaN(), math.NaN()
-		if m.Family.Family().HasEvents() {
+		if hasEvents(m) {
 			events = float64(s.Events)
 		}
 		if s.Measure == riata.MeasureBrier && v.Time > 0 {
@@ -110,7 +110,7 @@ func withInterval(value float64, interval *riata.Interval) string {
 
 func printValidation(w io.Writer, m *riata.Model, v *riata.Validation, ownFolds bool, top int) {
 	text := display.Counted(v.Overall.Rows, "row")
-	if m.Family.Family().HasEvents() {
+	if hasEvents(m) {
 		text += " with " + display.Counted(v.Overall.Events, "event")
 	}
 	if ownFolds {
@@ -130,6 +130,9 @@ func printValidation(w io.Writer, m *riata.Model, v *riata.Validation, ownFolds 
 		list.add(measureLabel(v, measure.Name), withInterval(measure.Value, measure.Interval), null, gain)
 	}
 	list.print(w)
+	if m.Roles.Entry != "" {
+		linef(w, "Rows that enter late have no one risk by a time, and so no Brier score or calibration table.")
+	}
 	printGroupScores(w, v, 2*top)
 	if len(v.Calibration) < 2 {
 		return
@@ -180,3 +183,5 @@ func printGroupScores(w io.Writer, v *riata.Validation, top int) {
 	}
 	list.print(w)
 }
+
+func hasEvents(m *riata.Model) bool { return m.Family.Family().CountsEvents() && m.Classes == nil }

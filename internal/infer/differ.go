@@ -27,7 +27,7 @@ const (
 	// mostScores bounds the scores that a batch holds at once.
 	mostScores = 1 << 21
 	// mostRefitted bounds the pooled model's features that are fitted again, and refitWork their square times the rows.
-	mostRefitted, refitWork = 200, 2e9
+	mostRefitted, refitWork = 200, 5e8
 )
 
 // CellsDiffer returns the p-value of the hypothesis that all cells have the same effects, and the number of draws
@@ -48,6 +48,7 @@ func (f *Fit) CellsDiffer(ctx context.Context, effects []float64, seed uint64) (
 		for k := range scores {
 			scores[k] = t.flip(rng)
 		}
+		t.sweepAll(scores)
 		if batch == 0 {
 			scores[0] = slices.Clone(t.residual)
 		}
@@ -129,18 +130,17 @@ func (t *flipTest) restore() {
 func (t *flipTest) weigh() {
 	t.shares, t.precisions = make([][]float64, t.X.Groups()), make([][]float64, t.X.Groups())
 	totals, column, squares := make([]float64, len(t.Features)), make([]float64, len(t.rows)), make([]float64, len(t.rows))
-	for at, i := range t.rows {
-		score := t.root[at] * t.residual[at]
-		squares[at] = score * score / max(1, t.Copies[i])
-	}
+	kernel.Mul(t.root, t.residual, squares)
+	kernel.Mul(squares, squares, squares)
+	var panel design.Panel
 	t.eachCell(func(g, from, to int) {
 		lo, hi := t.X.Span(g)
 		x, curvature := column[from:to], t.curvature[lo:hi]
 		weight := kernel.Dot(t.root[from:to], t.root[from:to])
 		t.shares[g], t.precisions[g] = make([]float64, len(t.Features)), make([]float64, len(t.Features))
-		t.panel.Aim(t.X, g, t.Features)
+		panel.Aim(t.X, g, t.Features)
 		for k := 0; k < len(t.Features) && weight > 0; k++ {
-			t.panel.Column(k, x)
+			panel.Column(k, x)
 			mean := 0.0
 			if !t.Uncentred {
 				mean = kernel.Dot(x, curvature) / weight
@@ -162,7 +162,7 @@ func (t *flipTest) weigh() {
 	}
 }
 
-// flip returns a draw of the residuals. A row that stands for several gets the spread of as many flips.
+// flip returns a draw of the residuals.
 func (t *flipTest) flip(rng *rand.Rand) []float64 {
 	signs, flipped := make([]float64, t.clusters), make([]float64, len(t.rows))
 	for c := range signs {
@@ -170,11 +170,7 @@ func (t *flipTest) flip(rng *rand.Rand) []float64 {
 	}
 	for at, c := range t.cluster {
 		flipped[at] = signs[c] * t.restored[at]
-		if copies := t.Copies[t.rows[at]]; copies > 1 && t.Clusters == nil {
-			flipped[at] /= math.Sqrt(copies)
-		}
 	}
-	t.sweep(flipped)
 	return flipped
 }
 

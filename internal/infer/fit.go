@@ -14,11 +14,10 @@ import (
 )
 
 // Rows describes the rows of a fit, in the design's order. The design's groups are called cells here.
+// A row is one observation whatever its weight, since whole numbers are as often a survey's weights as counts.
 type Rows struct {
 	X    *design.Design
 	Loss family.Loss
-	// Copies holds how many independent rows each stands for, which is 0 if it takes no part.
-	Copies []float64
 	// Clusters and Strata number each row's, and may be nil.
 	Clusters, Strata []int32
 	// Uncentred says that the model has no intercept, and nothing in its place.
@@ -34,13 +33,14 @@ type Fit struct {
 	eta []float64
 	// score and curvature are minus the gradient of the summed loss in eta, and its Hessian's diagonal.
 	score, curvature []float64
-	// count is the sum of the copies, and dispersion the scores' variance over the curvature.
+	// count is the rows that take part, and dispersion the scores' variance over the curvature.
 	count, dispersion float64
 }
 
 // NewFit takes the linear predictor without the offset.
 func NewFit(r Rows, eta []float64) *Fit {
-	f := &Fit{Rows: r, eta: eta, score: make([]float64, len(eta)), curvature: make([]float64, len(eta)), count: floats.Sum(r.Copies)}
+	f := &Fit{Rows: r, eta: eta, score: make([]float64, len(eta)), curvature: make([]float64, len(eta))}
+	f.count = countRows(r.X.Weights)
 	parts := family.Parts(r.Loss, r.X.Starts)
 	for g, lo := range parts[:len(parts)-1] {
 		hi := parts[g+1]
@@ -48,13 +48,12 @@ func NewFit(r Rows, eta []float64) *Fit {
 	}
 	kernel.Scale(f.count, f.score)
 	kernel.Scale(f.count, f.curvature)
-	for i, copies := range r.Copies {
-		if copies > 0 {
-			f.dispersion += f.score[i] * f.score[i] / copies
-		}
-	}
-	f.dispersion /= floats.Sum(f.curvature)
+	f.dispersion = kernel.Dot(f.score, f.score) / floats.Sum(f.curvature)
 	return f
+}
+
+func countRows(weights []float64) float64 {
+	return float64(floats.Count(func(w float64) bool { return w > 0 }, weights))
 }
 
 // everyCell lists the cells that have rows.

@@ -87,8 +87,8 @@ func (l *Lasso) debias(term Term, p place, tail float64) debiased {
 	t, between := l.region(p.cells).target(term.Feature), 0.0
 	if t.length > 0 {
 		between = l.between(t.region, term.Feature)
-	} else if term.Cells == nil && !math.IsInf(l.Rho, 1) {
-		t = l.amongCells(p.cells).target(term.Feature)
+	} else if among := l.amongGroups(p.cells, term.Feature); among != nil && term.Cells == nil {
+		t = among.target(term.Feature)
 	}
 	within := l.isolate(t, term, p.total)
 	if t.length == 0 || t.freedom() < 2 {

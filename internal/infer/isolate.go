@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -14,7 +15,7 @@ import (
 
 // isolate takes out of a target what could stand in for it. It returns the squared length that the selected terms left.
 func (l *Lasso) isolate(t *target, term Term, total float64) float64 {
-	selected := func(j int) bool { return l.selected(term, j) }
+	selected := l.selected(term)
 	l.setReference(t, term.Feature, selected)
 	few := func(features []int) bool {
 		return len(features) <= fewFeatures && float64(len(features))*unitsPerFeature <= t.units()
@@ -23,7 +24,7 @@ func (l *Lasso) isolate(t *target, term Term, total float64) float64 {
 		t.force(l.Free)
 	}
 	if few(l.Features) {
-		t.force(slices.DeleteFunc(slices.Clone(l.Features), func(j int) bool { return !selected(j) }))
+		t.force(selected)
 	}
 	t.search(selectedBar, selected)
 	if !l.Loss.Traits().Quadratic { // under a curved link, the shrinkage of all the others adds up along their sum
@@ -45,12 +46,15 @@ func (l *Lasso) isolate(t *target, term Term, total float64) float64 {
 
 // setReference has an indicator measured from its category's reference or, if that has none, from the levels that were
 // not selected. The other levels' rows then tell nothing, and one indicator of them all takes them out.
-func (l *Lasso) setReference(t *target, feature int, selected func(j int) bool) {
+func (l *Lasso) setReference(t *target, feature int, selected []int) {
 	others, referenced := l.Category(feature)
+	if referenced {
+		selected = l.Features
+	}
 	var apart []int
 	for _, j := range others {
 		t.tried[j] = true
-		if _, usable := slices.BinarySearch(l.Features, j); usable && (referenced || selected(j)) {
+		if _, found := slices.BinarySearch(selected, j); found {
 			apart, t.taken = append(apart, j), append(t.taken, j)
 		}
 	}
@@ -59,35 +63,67 @@ func (l *Lasso) setReference(t *target, feature int, selected func(j int) bool) 
 	}
 }
 
-// between returns what the cells' means tell the lasso of a feature's effect, where their levels are not free.
+// between returns what the cells' means tell the lasso of a feature's effect, where they are one grouping's and their
+// levels are not free.
 func (l *Lasso) between(r *region, feature int) (information float64) {
-	if math.IsInf(l.Rho, 1) || l.Uncentred {
+	if len(l.Groupings) != 1 || l.Uncentred {
 		return 0
 	}
 	v := r.column(feature)
 	r.eachCell(func(_, from, to int) {
 		weight, sum := kernel.Dot(r.root[from:to], r.root[from:to]), kernel.Dot(r.root[from:to], v[from:to])
 		if weight > 0 {
-			information += sum * sum / weight / (1 + l.Rho*weight)
+			information += sum * sum / weight / (1 + l.Groupings[0].Rho*weight)
 		}
 	})
 	return information
 }
 
-// amongCells is the region for a feature that varies only between the cells. Their levels are then noise, so each
-// cell is a cluster, and weighs less by as much as its level can absorb.
-func (l *Lasso) amongCells(cells []int) *region {
-	f := *l.Fit
+// amongGroups returns the region for a feature that varies only between the groups of some grouping, or nil if there is
+// no such grouping. Their levels are then noise, so each group is a cluster, and weighs less by as much as its level,
+// and those within it, can absorb.
+func (l *Lasso) amongGroups(cells []int, feature int) *region {
+	k := slices.IndexFunc(l.Groupings, func(g Grouping) bool {
+		values := map[int32]float64{}
+		return each.All(cells, func(cell int) bool {
+			value, constant := l.X.Level(cell, feature)
+			first, seen := values[g.Of[cell]]
+			values[g.Of[cell]] = value
+			return constant && (!seen || first == value)
+		})
+	})
+	if k < 0 {
+		return nil
+	}
+	f, innermost := *l.Fit, k
+	for innermost+1 < len(l.Groupings) && l.Groupings[innermost+1].Nested {
+		innermost++
+	}
 	f.curvature, f.Clusters = slices.Clone(f.curvature), make([]int32, len(f.eta))
-	for _, g := range cells {
-		lo, hi := f.X.Span(g)
-		kernel.Scale(1/(1+l.Rho*floats.Sum(f.curvature[lo:hi])), f.curvature[lo:hi])
-		for i := lo; i < hi; i++ {
-			f.Clusters[i] = int32(g)
+	for _, g := range slices.Backward(l.Groupings[k : innermost+1]) {
+		weights := map[int32]float64{}
+		for _, cell := range cells {
+			weights[g.Of[cell]] += floats.Sum(f.curvature[f.X.Starts[cell]:f.X.Starts[cell+1]])
+		}
+		for _, cell := range cells {
+			for i := f.X.Starts[cell]; i < f.X.Starts[cell+1]; i++ {
+				f.curvature[i], f.Clusters[i] = f.curvature[i]/(1+g.Rho*weights[g.Of[cell]]), g.Of[cell]
+			}
 		}
 	}
 	r := f.region(cells)
 	clear(r.set)
 	r.setWeight = []float64{kernel.Dot(r.root, r.root)}
+	if outer := k - 1; l.Groupings[k].Nested { // the enclosing groups' levels are noise too, which comparing within them avoids
+		r.setWeight = make([]float64, slices.Max(l.Groupings[outer].Of)+1)
+		r.eachCell(func(cell, from, to int) {
+			set := l.Groupings[outer].Of[cell]
+			copy(r.set[from:to], slices.Repeat([]int32{set}, to-from))
+			r.setWeight[set] += kernel.Dot(r.root[from:to], r.root[from:to])
+		})
+		for set, weight := range r.setWeight {
+			r.setWeight[set] = cmp.Or(weight, math.Inf(1))
+		}
+	}
 	return r
 }

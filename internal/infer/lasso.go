@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -18,6 +19,15 @@ type Term struct {
 	Value float64
 }
 
+// A Grouping has random levels.
+type Grouping struct {
+	// Of holds each cell's group. Nested says that the groups lie within those of the grouping before.
+	Of     []int32
+	Nested bool
+	// Rho is the levels' variance over the noise's, for rows of the mean weight.
+	Rho float64
+}
+
 // A Lasso is a Fit that solves a lasso or an elastic net.
 type Lasso struct {
 	*Fit
@@ -26,8 +36,8 @@ type Lasso struct {
 	// Each term's penalty is in proportion to (1-Ridge)*|b| + Ridge*b*b/(2*Unit), and Free lists the features with none.
 	Ridge, Unit float64
 	Free        []int
-	// Rho is the variance of the cells' levels over the noise's, for rows of weight 1. It is Inf if they are free.
-	Rho float64
+	// Groupings is nil if the groups' levels are free.
+	Groupings []Grouping
 	// Logistic says that the effects are log odds ratios.
 	Logistic bool
 	// Category returns the other indicators of a feature's category, if it is of one, and whether that has a reference.
@@ -152,9 +162,14 @@ func mark(set map[int]bool, cells []int) {
 	}
 }
 
-// selected reports whether feature j has an effect throughout a term's block.
-func (l *Lasso) selected(t Term, j int) bool {
-	return l.loads[l.X.Groups()][j] > 0 || t.Cells != nil && l.loads[t.Cells[0]][j] > 0
+// selected lists, in order, the features that have an effect in all cells, or in the first of a term's.
+func (l *Lasso) selected(t Term) []int {
+	features := slices.Collect(maps.Keys(l.loads[l.X.Groups()]))
+	if t.Cells != nil {
+		features = slices.AppendSeq(features, maps.Keys(l.loads[t.Cells[0]]))
+	}
+	slices.Sort(features)
+	return slices.Compact(features)
 }
 
 // leastLeft bounds the correction for a model that all but interpolates its rows.
@@ -174,15 +189,10 @@ func (l *Lasso) left(t *target, except []int) float64 {
 	t.eachCell(func(g, from, to int) {
 		odds := t.leverageOdds(from, to, common+others(g))
 		for at := from; at < to; at++ {
-			left += t.u[at] * t.u[at] / (1 + odds*t.rowCurvature(at))
+			left += t.u[at] * t.u[at] / (1 + odds*t.root[at]*t.root[at])
 		}
 	})
 	return max(left/t.length, leastLeft)
-}
-
-// rowCurvature is that of one copy of a row.
-func (r *region) rowCurvature(at int) float64 {
-	return r.root[at] * r.root[at] / max(1, r.Copies[r.rows[at]])
 }
 
 // leverageOdds returns the a at which rows of curvature w, with leverages a*w/(1+a*w), take up so many degrees of freedom
@@ -193,7 +203,7 @@ func (r *region) leverageOdds(from, to int, rate float64) float64 {
 	for step := 0; step < steps && weight > 0 && rate > 0; step++ {
 		left := 0.0
 		for at := from; at < to; at++ {
-			left += r.root[at] * r.root[at] / (1 + odds*r.rowCurvature(at))
+			left += r.root[at] * r.root[at] / (1 + odds*r.root[at]*r.root[at])
 		}
 		before := odds
 		odds = rate * weight / left

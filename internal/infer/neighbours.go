@@ -35,9 +35,8 @@ type target struct {
 	// length is u's, squared. tried marks the features that are in the basis, or are not to be.
 	length float64
 	tried  map[int]bool
-	// taken lists the features in the basis, and known holds u's products with all of them, or nil.
+	// taken lists the features in the basis.
 	taken []int
-	known []float64
 	// reach is u's product with the feature, once the search is done.
 	reach float64
 }
@@ -52,7 +51,7 @@ func (r *region) target(j int) *target {
 func (t *target) remove(v []float64) {
 	if t.length > 0 {
 		t.extend(v)
-		t.length, t.known = t.sweep(t.u), nil
+		t.length = t.sweep(t.u)
 	}
 }
 
@@ -66,32 +65,42 @@ func (t *target) force(features []int) {
 	}
 }
 
-// search removes the eligible features that explain some of the target, to a squared t statistic of bar.
-func (t *target) search(bar float64, eligible func(j int) bool) {
-	for t.hasRoom() {
-		if t.known == nil {
-			t.known = t.products(t.u)
-		}
-		least := max(bar/t.freedom(), leastShare)
-		features := t.mostCorrelated(least, eligible)
-		columns := make([][]float64, len(features))
+// search removes those of some features that explain part of the target, to a squared t statistic of bar. It looks
+// again only where a pass shows the target to be so entangled that more may lie behind.
+func (t *target) search(bar float64, among []int) {
+	const many, little = 3, 0.1 // features taken, and the share of the target that they left
+	for again := len(among) > 0; again && t.hasRoom(); {
+		least, taken, length := max(bar/t.freedom(), leastShare, t.byChance(bar)), len(t.taken), t.length
+		features := t.mostCorrelated(least, among)
+		columns, floors := make([][]float64, len(features)), make([]float64, len(features))
 		for k, j := range features {
 			columns[k] = t.column(j)
+			floors[k] = collinear * kernel.Dot(columns[k], columns[k])
 		}
-		before := len(t.taken)
-		for t.hasRoom() {
-			best := t.closest(columns, least)
-			if best < 0 {
-				break
+		t.sweepAll(columns)
+		for best := t.closest(columns, floors, least); best >= 0 && t.hasRoom(); best = t.closest(columns, floors, least) {
+			q := columns[best]
+			t.tried[features[best]], t.taken, columns[best] = true, append(t.taken, features[best]), nil
+			t.remove(q) // which makes it a unit vector
+			for _, v := range columns {
+				if v != nil {
+					kernel.Axpy(-kernel.Dot(q, v), q, v)
+				}
 			}
-			t.tried[features[best]], t.taken = true, append(t.taken, features[best])
-			t.remove(columns[best])
-			columns[best] = nil
 		}
-		if len(t.taken) == before {
-			return
-		}
+		again = len(t.taken)-taken >= many || t.length < little*length
 	}
+}
+
+// byChance returns the share of a rare target that another rare feature explains by meeting it in a few rows. In a large
+// sparse table very many do, and a t statistic takes each for real.
+func (t *target) byChance(bar float64) float64 {
+	const meetings, most = 4, 0.02 // squared, for each unit of the bar; and the share that always counts
+	concentration := 0.0           // one over the carriers
+	for _, v := range t.u {
+		concentration += (v * v / t.length) * (v * v / t.length)
+	}
+	return min(meetings*bar*concentration*concentration, most)
 }
 
 // searchPartly searches among all features, and then puts a little of them back. Those that were not selected have small
@@ -99,7 +108,7 @@ func (t *target) search(bar float64, eligible func(j int) bool) {
 // an effect they could hide, and the less goes back.
 func (t *target) searchPartly(bar float64) {
 	before, length := slices.Clone(t.u), t.length
-	t.search(bar, func(int) bool { return true })
+	t.search(bar, t.Features)
 	back := min(mostBack, backPerShare*t.length/length)
 	if t.length > 0 {
 		kernel.Mix(back, before, 1-back, t.u)
@@ -113,37 +122,43 @@ func (t *target) hasRoom() bool {
 }
 
 // mostCorrelated lists the features that may explain the least share of the target, by their spread over all rows.
-func (t *target) mostCorrelated(least float64, eligible func(j int) bool) (features []int) {
+func (t *target) mostCorrelated(least float64, among []int) (features []int) {
 	const slack = 0.25 // what is left of a feature is shorter than the whole of it
 	var places []int
-	size := func(k int) float64 { return math.Abs(t.known[k]) / t.X.Size(t.Features[k]) }
-	floor := math.Sqrt(slack * least * t.length * kernel.Dot(t.root, t.root))
-	for k, j := range t.Features {
-		if size(k) > floor && !t.tried[j] && eligible(j) {
+	sizes, floor := t.products(t.u, among), math.Sqrt(slack*least*t.length*kernel.Dot(t.root, t.root))
+	for k, j := range among {
+		sizes[k] = math.Abs(sizes[k]) / t.X.Size(j)
+		if sizes[k] > floor && !t.tried[j] {
 			places = append(places, k)
+			floor = max(floor, keepLargest(&places, sizes))
 		}
 	}
-	slices.SortStableFunc(places, func(a, b int) int { return cmp.Compare(size(b), size(a)) })
-	for _, k := range places[:min(shortlist, len(places))] {
-		features = append(features, t.Features[k])
+	for _, k := range places {
+		features = append(features, among[k])
 	}
 	return features
 }
 
-// closest returns the column that explains the largest share of the target, or -1 if none reaches the least.
-func (t *target) closest(columns [][]float64, least float64) int {
+// keepLargest cuts a list that has outgrown the shortlist, and then returns the least size that it kept.
+func keepLargest(places *[]int, sizes []float64) float64 {
+	if len(*places) <= shortlist {
+		return 0
+	}
+	slices.SortStableFunc(*places, func(a, b int) int { return cmp.Compare(sizes[b], sizes[a]) })
+	*places = (*places)[:shortlist]
+	return sizes[(*places)[shortlist-1]]
+}
+
+// closest returns the column that explains the largest share of the target, or -1 if none reaches the least. A column
+// whose squared length is down to its floor is in the basis already.
+func (t *target) closest(columns [][]float64, floors []float64, least float64) int {
 	best := -1
 	for k, v := range columns {
 		if v == nil {
 			continue
 		}
-		left := t.sweep(v)
-		if left == 0 {
-			columns[k] = nil
-			continue
-		}
-		product := kernel.Dot(v, t.u)
-		if share := product / left * product / t.length; share > least {
+		left, product := kernel.Dot(v, v), kernel.Dot(v, t.u)
+		if share := product / left * product / t.length; left > floors[k] && share > least {
 			best, least = k, share
 		}
 	}

@@ -12,7 +12,7 @@ import (
 type region struct {
 	*Fit
 	cells []int
-	// rows lists the design's rows, and size sums their copies.
+	// rows lists the design's rows, and size counts those that take part.
 	rows []int
 	size float64
 	// root is the curvature's, and residual is the score over it.
@@ -20,12 +20,13 @@ type region struct {
 	// set numbers the sets of rows that have a free constant: each stratum within each cell.
 	set       []int32
 	setWeight []float64
+	// runs bounds the stretches of rows that are in one set.
+	runs []int
 	// cluster numbers the rows' clusters. Without any, each row is one.
 	cluster  []int32
 	clusters int
 	// basis holds orthonormal vectors, which span the nuisance terms.
 	basis [][]float64
-	panel design.Panel
 }
 
 // collinear is the share of a vector's squared length below which what is left of it counts as rounding error.
@@ -33,24 +34,31 @@ const collinear = 1e-9
 
 func (f *Fit) region(cells []int) *region {
 	r := &region{Fit: f, cells: cells}
-	sets, clusters := map[int32]int32{}, map[int32]int32{}
+	rows := 0
 	for _, g := range cells {
-		lo, hi := f.X.Span(g)
-		first := int32(len(r.setWeight))
+		rows += f.X.Starts[g+1] - f.X.Starts[g]
+	}
+	r.rows, r.set, r.cluster = make([]int, rows), make([]int32, rows), make([]int32, rows)
+	sets, clusters := map[int32]int32{}, map[int32]int32{}
+	r.eachCell(func(g, from, to int) {
 		clear(sets)
-		for i := lo; i < hi; i++ {
-			r.rows, r.size = append(r.rows, i), r.size+f.Copies[i]
-			r.set = append(r.set, first)
-			r.cluster = append(r.cluster, int32(len(r.cluster)))
+		r.size += countRows(f.X.Weights[f.X.Starts[g]:f.X.Starts[g+1]])
+		for at := from; at < to; at++ {
+			i := f.X.Starts[g] + at - from
+			r.rows[at], r.set[at], r.cluster[at] = i, int32(len(r.setWeight)), int32(at)
 			if f.Strata != nil {
-				r.set[len(r.set)-1] += number(sets, f.Strata[i])
+				r.set[at] += number(sets, f.Strata[i])
 			}
 			if f.Clusters != nil {
-				r.cluster[len(r.cluster)-1] = number(clusters, f.Clusters[i])
+				r.cluster[at] = number(clusters, f.Clusters[i])
+			}
+			if at == from || r.set[at] != r.set[at-1] {
+				r.runs = append(r.runs, at)
 			}
 		}
 		r.setWeight = append(r.setWeight, make([]float64, max(1, len(sets)))...)
-	}
+	})
+	r.runs = append(r.runs, rows)
 	r.clusters = len(r.rows)
 	if f.Clusters != nil {
 		r.clusters = len(clusters)
@@ -113,10 +121,7 @@ func (r *region) eachCell(visit func(g, from, to int)) {
 // combination returns a sum of features, each times its coefficient.
 func (r *region) combination(features []int, coefficients []float64) []float64 {
 	v := make([]float64, len(r.rows))
-	r.eachCell(func(g, from, to int) {
-		r.panel.Aim(r.X, g, features)
-		r.panel.Mul(coefficients, v[from:to])
-	})
+	r.eachCell(func(g, from, to int) { r.X.Mul(g, features, coefficients, v[from:to]) })
 	kernel.Mul(v, r.root, v)
 	return v
 }
@@ -126,14 +131,13 @@ func (r *region) column(j int) []float64 { return r.combination([]int{j}, []floa
 // centre takes each set's constant out of a vector.
 func (r *region) centre(v []float64) {
 	sums := make([]float64, len(r.setWeight))
-	for at, k := range r.set {
-		sums[k] += r.root[at] * v[at]
+	for run, to := range r.runs[1:] {
+		from := r.runs[run]
+		sums[r.set[from]] += kernel.Dot(r.root[from:to], v[from:to])
 	}
-	for k, weight := range r.setWeight {
-		sums[k] /= weight
-	}
-	for at, k := range r.set {
-		v[at] -= r.root[at] * sums[k]
+	for run, to := range r.runs[1:] {
+		from := r.runs[run]
+		kernel.Axpy(-sums[r.set[from]]/r.setWeight[r.set[from]], r.root[from:to], v[from:to])
 	}
 }
 
@@ -159,13 +163,36 @@ func (r *region) extend(v []float64) {
 	}
 }
 
-// products returns a centred vector's inner product with each of the fit's Features.
-func (r *region) products(v []float64) []float64 {
-	sums, part, weighted := make([]float64, len(r.Features)), make([]float64, len(r.Features)), make([]float64, len(v))
+// sweepAll is sweep for several vectors, in two passes over the basis.
+func (r *region) sweepAll(vectors [][]float64) {
+	along := make([][]float64, len(vectors))
+	for k, v := range vectors {
+		r.centre(v)
+		along[k] = make([]float64, len(r.basis))
+	}
+	if len(r.basis) == 0 {
+		return
+	}
+	kernel.Cross(vectors, r.basis, len(r.rows), along)
+	for _, coefficients := range along {
+		kernel.Scale(-1, coefficients)
+	}
+	kernel.Product(along, r.basis, 0, len(r.rows), vectors)
+}
+
+// products returns a centred vector's inner product with each of some features.
+func (r *region) products(v []float64, features []int) []float64 {
+	sums, part := make([]float64, len(features)), make([]float64, len(features))
+	if 2*len(r.rows) > r.X.Rows { // one long product is quicker than a short one for each cell
+		weighted := make([]float64, r.X.Rows)
+		r.eachCell(func(g, from, to int) { kernel.Mul(v[from:to], r.root[from:to], weighted[r.X.Starts[g]:]) })
+		r.X.MulT(design.All, features, weighted, sums)
+		return sums
+	}
+	weighted := make([]float64, len(v))
 	kernel.Mul(v, r.root, weighted)
 	r.eachCell(func(g, from, to int) {
-		r.panel.Aim(r.X, g, r.Features)
-		r.panel.MulT(weighted[from:to], part)
+		r.X.MulT(g, features, weighted[from:to], part)
 		kernel.Axpy(1, part, sums)
 	})
 	return sums
@@ -181,7 +208,10 @@ func (r *region) leverages(direction []float64) (squares, leverages []float64) {
 	constant, along := make([]float64, len(direction)), make([]float64, r.clusters)
 	for at, c := range r.cluster {
 		squares[c] += direction[at] * direction[at]
-		constant[at] = r.root[at] / math.Sqrt(r.setWeight[r.set[at]])
+	}
+	for run, to := range r.runs[1:] {
+		from := r.runs[run]
+		kernel.Axpy(1/math.Sqrt(r.setWeight[r.set[from]]), r.root[from:to], constant[from:to])
 	}
 	for _, q := range append([][]float64{constant}, r.basis...) {
 		clear(along)
@@ -189,11 +219,6 @@ func (r *region) leverages(direction []float64) (squares, leverages []float64) {
 			along[c] += q[at] * direction[at]
 		}
 		kernel.WeightedAxpy(1, along, along, leverages)
-	}
-	for at, c := range r.cluster {
-		if r.Clusters == nil && squares[c] > 0 {
-			leverages[c] /= r.Copies[r.rows[at]]
-		}
 	}
 	for c, square := range squares {
 		if square > 0 {

@@ -29,15 +29,12 @@ func (t *target) variance(coupling, tail float64) float64 {
 		if squares[c] <= collinear*t.length {
 			continue
 		}
-		share, copies := squares[c]/t.length, 1.0
-		if t.Clusters == nil {
-			copies = t.Copies[t.rows[c]]
-		}
-		left := max(1-leverages[c]-share/copies, 1-mostLeverage)
+		share := squares[c] / t.length
+		left := max(1-leverages[c]-share, 1-mostLeverage)
 		if t.Clusters == nil { // rows get the jackknife's correction, and clusters fewer degrees of freedom
 			sum /= math.Sqrt(left)
 		}
-		sandwich += sum * sum / copies / left * min(1, coupling)
+		sandwich += sum * sum / left * min(1, coupling)
 		kept, concentration, informative = kept+share*left, concentration+share*share, informative+1
 	}
 	switch {

@@ -2,6 +2,7 @@ package model
 
 import (
 	"math"
+	"slices"
 )
 
 // An Effect is a line of the table for a paper: a feature's common effect or, if Group is set, its effect in a group
@@ -37,7 +38,8 @@ type Effect struct {
 // have no effect of their own.
 const OtherLevels = "(other levels)"
 
-// RatioName says what the exponential of an effect is, such as "odds ratio", and is empty if it is nothing.
+// RatioName says what the exponential of an effect is, such as "odds ratio", and is empty if it is nothing. A class's
+// odds are against those of a class in which the feature has no effect.
 func (m *Model) RatioName() string {
 	switch f := m.Family.Family(); {
 	case f.Squared:
@@ -92,7 +94,8 @@ func (m *Model) surelyThin(g, feature int, indicator bool) bool {
 	if indicator && m.Roles.Weights == "" && math.Round(min(mean, 1-mean)*float64(m.Rows)) < FewestRows {
 		return true
 	}
-	return g >= 0 && (m.Groups[g].Rows < FewestRows || m.Family.Family().HasEvents() && m.Groups[g].Events < FewestRows)
+	counted := func(group Group) bool { return group.Events > 0 } // a private study opens no count of events
+	return g >= 0 && (m.Groups[g].Rows < FewestRows || m.Groups[g].Events < FewestRows && slices.ContainsFunc(m.Groups, counted))
 }
 
 // complete gives an effect its evidence, which may be nil, and its other scales.

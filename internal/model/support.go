@@ -44,8 +44,7 @@ type TermEvidence struct {
 // Support counts what an effect rests on.
 type Support struct {
 	// Rows counts the rows that the effect applies to, and Carriers those of them where the feature is neither 0 nor
-	// missing. Events counts the carriers' events, in a family that has them. Weights that are all whole numbers count as so
-	// many rows.
+	// missing. Events counts the carriers' events, in a family that has them. A row counts once, whatever its weight.
 	Rows     int `json:"rows"`
 	Carriers int `json:"carriers"`
 	Events   int `json:"events,omitempty"`
@@ -91,7 +90,7 @@ type RowFits struct {
 	// Fitted is the model's prediction, and Link its linear predictor with the offset.
 	Fitted, Link []float64
 	// Residuals are the outcome less the prediction or, for Cox, martingale residuals. Pearson divides them by the
-	// root of the family's variance, and Deviance holds the signed roots of the rows' deviances. None is weighted.
+	// root of the family's variance, and Deviance holds the signed roots of the rows' deviances. None is weighted, but for trials.
 	Residuals, Pearson, Deviance []float64
 	// HeldOut and HeldOutLink are from the model without the row's Fold, which counts from 0. The three are nil where
 	// nothing was cross-validated.

@@ -186,7 +186,7 @@ func (r *Rows) observed(y []float64) (float64, *model.Interval) {
 
 // atBound returns the exact interval of a share that is 0 or 1 in every row, or nil for any other.
 func (r *Rows) atBound(value float64) *model.Interval {
-	width := 1 - math.Pow((1-model.Confidence)/2, 1/floats.Sum(r.copies))
+	width := 1 - math.Pow((1-model.Confidence)/2, kernel.Dot(r.shares, r.shares))
 	return map[float64]*model.Interval{0: {Upper: width}, 1: {Lower: 1 - width, Upper: 1}}[value]
 }
 

@@ -77,9 +77,7 @@ func (s scale) around(value, margin float64) *model.Interval {
 func (r *Rows) interval(e estimate, s scale) *model.Interval {
 	var variance, units float64
 	if r.Clusters == nil {
-		for i, v := range e.influence {
-			variance, units = variance+v*v/r.copies[i], units+r.copies[i]
-		}
+		variance, units = kernel.Dot(e.influence, e.influence), float64(len(r.Y))
 	} else {
 		places, sums := map[int32]int{}, []float64{}
 		for i, v := range e.influence {

@@ -111,7 +111,11 @@ func (r *Rows) ranked(add func(score.Pairs, *score.Outcome, []int, []float64), o
 	}
 	twice := floats.Sum(pairs.All)
 	e := estimate{floats.Sum(pairs.Right) / twice, pairs.Right}
-	kernel.Mix(-2*e.value/twice, pairs.All, 2/twice, e.influence)
+	ends := 2.0           // either of a pair's rows can change it
+	if r.Family.Matched { // a set is the unit, and holds both
+		ends = 1
+	}
+	kernel.Mix(-ends*e.value/twice, pairs.All, ends/twice, e.influence)
 	return e
 }
 

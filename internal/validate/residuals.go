@@ -56,6 +56,8 @@ func (r *Rows) residuals(fitted []float64) (raw, pearson, deviance []float64) {
 			raw[i], variance[i], deviance[i] = 1-fitted[i], fitted[i]*(1-fitted[i]), -2*math.Log(fitted[i])
 		case f.Relative(): // a row's event is a count, whose mean is the event less the residual
 			deviance[i] = outcome.Poisson.Family().Deviance(r.Event[i], math.Log(max(0, r.Event[i]-raw[i])))
+		case f.Shares: // a row's trials make one observation
+			variance[i], deviance[i] = variance[i]/r.Weights[i], r.Weights[i]*f.Deviance(r.Y[i], r.Link[0][i])
 		default:
 			deviance[i] = f.Deviance(r.Y[i], r.Link[0][i])
 		}

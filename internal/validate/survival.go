@@ -50,7 +50,7 @@ func (r *Rows) lifeTable() (table lifeTable) {
 		entries = slices.Repeat([]float64{math.Inf(-1)}, len(r.Y))
 	}
 	floats.ArgsortStable(entries, entering)
-	now, weight, count := life{survival: 1, uncensored: 1}, 0.0, floats.Sum(r.copies)
+	now, weight, count := life{survival: 1, uncensored: 1}, 0.0, 1/floats.Dot(r.shares, r.shares)
 	for at, entered := 0, 0; at < len(order); {
 		for ; entered < len(entries) && entries[entered] < times[at]; entered++ {
 			weight += r.shares[entering[entered]]

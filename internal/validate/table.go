@@ -26,6 +26,9 @@ func Table(m *model.Model, t *data.Table, time float64) (*model.Validation, erro
 	}
 	r.setNull(m, members)
 	r.Clusters = r.clusters(m, t)
+	if r.Clusters == nil && r.Family.Matched {
+		r.Clusters = r.Sets
+	}
 	var groups []Group
 	for _, column := range m.GroupColumns() {
 		groups = append(groups, r.groups(m, r.labels(t, column))...)

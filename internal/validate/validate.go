@@ -16,7 +16,8 @@ import (
 	"example.com/riata/internal/score"
 )
 
-// Rows holds outcomes and their predictions, in any order. A row of weight 0 takes no part.
+// Rows holds outcomes and their predictions, in any order. A row of weight 0 takes no part, and any
+// other is one observation.
 type Rows struct {
 	Family                   *outcome.Family
 	Ties                     family.Ties
@@ -32,8 +33,8 @@ type Rows struct {
 	Risk []float64
 	Time float64
 
-	// copies is as Copies gives it, and shares holds the weights over their sum.
-	copies, shares []float64
+	// shares holds the weights over their sum.
+	shares []float64
 	// reach is the multiple of a jackknife's standard error that an interval takes, once that is known.
 	reach float64
 }
@@ -53,21 +54,8 @@ type Group struct {
 	Rows []int
 }
 
-// Copies returns how many independent rows each stands for: its weight if all are whole numbers, and otherwise 1. The
-// trials of one row are not taken to be independent.
-func Copies(f *outcome.Family, weights []float64) []float64 {
-	copies := slices.Clone(weights)
-	if f.Shares || !family.AreCounts(weights) {
-		for i, w := range weights {
-			copies[i] = min(1, math.Ceil(w))
-		}
-	}
-	return copies
-}
-
 // Validate scores all the rows, and each group's.
 func (r *Rows) Validate(groups []Group, threads int) *model.Validation {
-	r.copies = Copies(r.Family, r.Weights)
 	all, v := r.pick(indices(len(r.Y))), &model.Validation{}
 	byGroup := make([]model.Scores, len(groups))
 	tasks := []func(){
@@ -115,7 +103,7 @@ func (r *Rows) pick(rows []int) *Rows {
 		Family: r.Family, Ties: r.Ties, Y: each.Pick(r.Y, rows), Event: each.Pick(r.Event, rows), Entry: each.Pick(r.Entry, rows),
 		Weights: each.Pick(r.Weights, rows), Sets: each.Pick(r.Sets, rows), Clusters: each.Pick(r.Clusters, rows), Folds: each.Pick(r.Folds, rows),
 		Cells: each.Pick(r.Cells, rows),
-		Link:  byClass(r.Link), Null: byClass(r.Null), Risk: each.Pick(r.Risk, rows), Time: r.Time, copies: each.Pick(r.copies, rows),
+		Link:  byClass(r.Link), Null: byClass(r.Null), Risk: each.Pick(r.Risk, rows), Time: r.Time,
 	}
 	p.shares = floats.ScaleTo(make([]float64, len(rows)), 1/floats.Sum(p.Weights), p.Weights)
 	return p
@@ -146,6 +134,9 @@ func (r *Rows) bySet() (sets [][]int) {
 
 func (r *Rows) scores(group string) model.Scores {
 	s := model.Scores{Group: group, Rows: len(r.Y), Events: int(floats.Sum(r.Event)), Measures: []model.Measure{}}
+	if r.Family.Shares {
+		s.Events = int(math.Round(floats.Dot(r.Y, r.Weights)))
+	}
 	for _, m := range r.measures() {
 		own := m.of(r.Link)
 		if !own.finite() {

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -23,7 +24,7 @@ import (
 // inferRows describes the rows under some weights. It needs the rows themselves, even where the fit took their moments.
 func (j *Job) inferRows(weights []float64, threads int) infer.Rows {
 	r := infer.Rows{
-		X: j.Layout.View(weights, j.Options, threads), Copies: validate.Copies(j.Family, weights), Clusters: j.clusters(), Strata: j.Response.Strata,
+		X: j.Layout.View(weights, j.Options, threads), Clusters: j.clusters(), Strata: j.Response.Strata,
 		Uncentred: j.Options.NoIntercept && !j.Family.Relative(), Threads: threads,
 	}
 	r.Loss = j.Response.Loss(r.X.Weights)
@@ -79,13 +80,8 @@ func (j *Job) infer(ctx context.Context, f *fitted, terms []engine.Term) (err er
 
 func (j *Job) lasso(m *model.Model, rows infer.Rows, s *solve.Solution) *infer.Lasso {
 	l := &infer.Lasso{
-		Fit: infer.NewFit(rows, j.predictorOn(rows.X, s)), Terms: j.inferTerms(engine.Terms(s)), Ridge: j.Options.Ridge, Unit: j.Options.Unit, Rho: math.Inf(1),
+		Fit: infer.NewFit(rows, j.predictorOn(rows.X, s)), Terms: j.inferTerms(engine.Terms(s)), Ridge: j.Options.Ridge, Unit: j.Options.Unit, Groupings: j.randomGroupings(m, rows.X.Total/float64(m.Rows)),
 		Logistic: j.Family.CountsEvents() && !j.Family.Survival,
-	}
-	if m.Levels != nil {
-		l.Rho = m.Levels.Rho * rows.X.Total / floats.Sum(rows.Copies)
-	} else if j.Options.GroupIntercepts == spec.None && !m.AbsorbsLevels() {
-		l.Rho = 0
 	}
 	for _, feature := range rows.Features {
 		if j.Blocks[0].Factor(feature) == 0 || m.Lambda == 0 {
@@ -103,6 +99,27 @@ func (j *Job) lasso(m *model.Model, rows infer.Rows, s *solve.Solution) *infer.L
 		return others, m.Encoding[k].Referenced
 	}
 	return l
+}
+
+// randomGroupings returns a model's groupings, or nil unless all have random levels or none. weight is a row's mean.
+func (j *Job) randomGroupings(m *model.Model, weight float64) (stated []infer.Grouping) {
+	groupings := m.Groupings
+	if groupings == nil {
+		groupings = []model.Grouping{{Levels: m.Levels}}
+	}
+	for _, g := range groupings {
+		if g.Levels == nil && (j.Options.GroupIntercepts != spec.None || m.AbsorbsLevels()) {
+			return nil
+		}
+		rho := cmp.Or(g.Levels, &model.Levels{}).Rho
+		stated = append(stated, infer.Grouping{Of: make([]int32, len(j.Layout.Labels)), Nested: g.Within != "", Rho: rho * weight})
+	}
+	for b, block := range j.Blocks[1:] {
+		for _, cell := range block.Groups {
+			stated[block.Grouping].Of[cell] = int32(b)
+		}
+	}
+	return stated
 }
 
 // testGroups tests the residuals of the best model with no deviations.

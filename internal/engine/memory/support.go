@@ -55,7 +55,7 @@ func (j *Job) Support(terms []engine.Term, threads int) []model.TermEvidence {
 		byFeature[t.Feature] = append(byFeature[t.Feature], k)
 	}
 	names, found := j.Base.Encoding.Features(), make([]model.TermEvidence, len(terms))
-	c := counter{Job: j, copies: validate.Copies(j.Family, j.Response.Weights), cluster: j.clusters()}
+	c := counter{Job: j, cluster: j.clusters()}
 	parallel.For(threads, len(features), func(_, at int) {
 		feature := features[at]
 		values, scale, offCentre := j.Layout.Data.Feature(feature), j.Base.Scales[feature], j.Base.Means[feature]-j.Centers[feature]
@@ -71,10 +71,9 @@ func (j *Job) Support(terms []engine.Term, threads int) []model.TermEvidence {
 	return found
 }
 
-// A counter counts rows as the copies that they stand for.
+// A counter counts each row that takes part once. One carrier of weight 500 is still one carrier.
 type counter struct {
 	*Job
-	copies  []float64
 	cluster []int32
 }
 
@@ -102,10 +101,13 @@ func (c counter) count(t engine.Term, values []float64) model.Support {
 	var rows, carriers, events, others float64
 	for lo, hi := range c.spans(t.Block) {
 		for at := lo; at < hi; at++ {
-			rows += c.copies[at]
+			if c.Response.Weights[at] == 0 {
+				continue
+			}
+			rows++
 			carrier := carries(values[order[at]])
 			if carrier {
-				carriers += c.copies[at]
+				carriers++
 			}
 			if !counted {
 				continue
@@ -123,16 +125,16 @@ func (c counter) count(t engine.Term, values []float64) model.Support {
 	return s
 }
 
-// events returns how many of a row's copies or trials are events, or are of a class.
+// events returns whether a row is an event or of a class, or how many of its trials are.
 func (c counter) events(at, class int) (events, trials float64) {
 	r := c.Response
 	switch {
 	case c.Family.Shares:
 		return r.Weights[at] * r.Y[at], r.Weights[at]
 	case c.Family.HasClasses():
-		return c.copies[at] * validate.Indicator(r.Class(at) == class), c.copies[at]
+		return validate.Indicator(r.Class(at) == class), 1
 	}
-	return c.copies[at] * r.Event[at], c.copies[at]
+	return r.Event[at], 1
 }
 
 // varies reports whether FewestRows of a block's known values are away from the commonest.
@@ -142,11 +144,11 @@ func (c counter) varies(block int, values []float64) bool {
 	for lo, hi := range c.spans(block) {
 		for at := lo; at < hi && total-most < model.FewestRows; at++ {
 			x := values[c.Layout.Order[at]]
-			if math.IsNaN(x) {
+			if math.IsNaN(x) || c.Response.Weights[at] == 0 {
 				continue
 			}
-			counts[x] += c.copies[at]
-			total, most = total+c.copies[at], max(most, counts[x])
+			counts[x]++
+			total, most = total+1, max(most, counts[x])
 		}
 	}
 	// A feature with one value throughout is an intercept, in a model that has none.
@@ -158,7 +160,7 @@ func (c counter) manyClusters(block int, values []float64) bool {
 	seen := map[int32]bool{}
 	for lo, hi := range c.spans(block) {
 		for at := lo; at < hi && len(seen) < model.FewestRows; at++ {
-			if c.copies[at] > 0 && carries(values[c.Layout.Order[at]]) {
+			if c.Response.Weights[at] > 0 && carries(values[c.Layout.Order[at]]) {
 				seen[c.cluster[at]] = true
 			}
 		}
