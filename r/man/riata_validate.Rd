@@ -29,7 +29,7 @@ riata_validate(object, newdata = NULL, y = NULL, time = NULL, s = NULL, ...)
   \item{s}{the lambda, as for \code{\link{riata_model}}.}
   \item{type, type.predict, type.residuals}{the scale of fitted values, or the kind of residuals:
     \code{"deviance"} (the default), \code{"pearson"}, \code{"response"} or, the default for Cox, \code{"martingale"}.
-    No residual is multiplied by its row's weight or trials.}
+    They allow for a row's trials, but not for its weight, which counts rows.}
   \item{held_out}{whether to give each row's prediction by the model without its fold.}
   \item{data}{the training rows, to add the columns to. By default, the data frame that was fitted.}
   \item{...}{with \code{newdata}, any of \code{groups}, \code{offset}, \code{weights}, \code{event}, \code{entry},

@@ -60,7 +60,9 @@ test_that("a pair of counts is glm's in a formula, and glmnet's in a matrix", {
   expect_equal(coef(ours)[, 1], coef(theirs), tolerance = 1e-5)
   shares <- riata(k / n ~ X1 + X2, d, weights = n, family = binomial, lambda = 1e-9, tol = 1e-10)
   expect_equal(coef(shares), coef(ours))
-  expect_equal(residuals(ours, "response", d), unname(residuals(theirs, "response")), tolerance = 1e-5)
+  for (type in c("response", "pearson", "deviance")) {
+    expect_equal(residuals(ours, type, d), unname(residuals(theirs, type)), tolerance = 1e-5)
+  }
   for (y in list(cbind(d$n - d$k, d$k), cbind(1 - d$k / d$n, d$k / d$n), cbind(3 * (a$y < 0), 3 * (a$y >= 0)))) {
     expect_message(ours <- riata(a$x, y, family = "binomial", lambda = 0.02, tol = 1e-12), "second column")
     theirs <- glmnet::glmnet(a$x, y, "binomial", lambda = 0.02, thresh = 1e-14)
