@@ -18,9 +18,9 @@ import (
 	"example.com/riata/table"
 )
 
-// totals returns the effects of the first three features in group g.
-func totals(m *riata.Model, g int) []float64 {
-	return column(3, func(j int) float64 { return m.Common.At(j) + m.Deviations[g].At(j) })
+// totals returns the effects of the first three features in the first group.
+func totals(m *riata.Model) []float64 {
+	return column(3, func(j int) float64 { return m.Common.At(j) + m.Deviations[0].At(j) })
 }
 
 func TestRecordedOutcomesMatchSurvivalAndGlmnet(t *testing.T) {
@@ -43,28 +43,28 @@ func TestRecordedOutcomesMatchSurvivalAndGlmnet(t *testing.T) {
 	const lambda, exact, glmnets = 0.03, 1e-7, 1e-5
 
 	counts := riata.Roles{Trials: "n", Weights: "w"}
-	near(t, "counts", totals(fit("counts", counts, at(riata.Binomial, 0)), 0), want["counts"], exact)
-	near(t, "penalised counts", totals(fit("counts", counts, at(riata.Binomial, lambda)), 0), want["counts_penalised"], glmnets)
+	near(t, "counts", totals(fit("counts", counts, at(riata.Binomial, 0))), want["counts"], exact)
+	near(t, "penalised counts", totals(fit("counts", counts, at(riata.Binomial, lambda))), want["counts_penalised"], glmnets)
 
 	visits, cox := riata.Roles{Event: "status", Entry: "start", ID: "id", Strata: "site", Drop: []string{"arm"}}, at(riata.Cox, 0)
 	cox.EventLabel = "1"
 	m := fit("visits", visits, cox)
-	near(t, "strata", totals(m, 0), want["strata"], exact)
+	near(t, "strata", totals(m), want["strata"], exact)
 	for _, curve := range must(m.Survival(&file.Table, want["times"]))[:3] {
 		near(t, "a subject's curve", curve, want["curve"], exact)
 	}
 	unentered, penalised := visits, cox
 	unentered.Entry, unentered.Drop, penalised.Lambdas = "", []string{"arm", "start"}, []float64{lambda}
-	near(t, "penalised strata", totals(fit("visits", unentered, penalised), 0), want["strata_penalised"], glmnets)
+	near(t, "penalised strata", totals(fit("visits", unentered, penalised)), want["strata_penalised"], glmnets)
 	visits.Group, cox.GroupIntercepts, cox.Taus = "arm", riata.Free, []riata.Float{riata.Inf}
 	m = fit("visits", visits, cox)
 	levels := m.GroupIntercepts
-	near(t, "groups across strata", append(totals(m, 0), levels[1]-levels[0], levels[2]-levels[0]), want["levels"], exact)
+	near(t, "groups across strata", append(totals(m), levels[1]-levels[0], levels[2]-levels[0]), want["levels"], exact)
 
 	sets, free := riata.Roles{Strata: "set", Drop: []string{"kind"}}, at(riata.Binomial, 0)
-	near(t, "matched sets", totals(fit("sets", sets, free), 0), want["sets"], exact)
+	near(t, "matched sets", totals(fit("sets", sets, free)), want["sets"], exact)
 	sets.Group, free.Taus = "kind", []riata.Float{1}
-	near(t, "a subtype", totals(fit("sets", sets, free), 0), want["left"], exact)
+	near(t, "a subtype", totals(fit("sets", sets, free)), want["left"], exact)
 }
 
 // A recorded table has one of the outcomes that need a column of trials or strata.

@@ -87,3 +87,17 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestVersionTwoStaysReadable(t *testing.T) {
+	text, err := os.ReadFile("testdata/study-2.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := Parse(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !s.HidesMatches() || s.Relay.Address != "relay.example:443" || s.Sites[0].Address != "" || !s.Sites[2].Helper {
+		t.Errorf("read %+v", s)
+	}
+}
