@@ -152,3 +152,23 @@ func TestEverySolverTakesDistantLevels(t *testing.T) {
 		}
 	}
 }
+
+func TestSurveyWeightsMakeNoLevelStandOut(t *testing.T) {
+	const rows, groups = 600, 20
+	for _, family := range []riata.Family{riata.Gaussian, riata.Binomial} {
+		s := simulate(8, family, rows, 3, 0)
+		s.group = column(rows, func(i int) float64 { return float64(i % groups) })
+		table, roles := s.table()
+		roles.Weights = "w"
+		table.Columns = append(table.Columns, riata.Numbers("w", column(rows, func(i int) float64 { return float64(300 + i*37%601) })))
+		m, distant := must(riata.Fit(t.Context(), must(riata.NewData(table, roles)), riata.Options{Family: family, Folds: 3})), 0
+		for g, group := range m.Groups {
+			if math.Abs(m.GroupIntercepts[g]) > 2*group.LevelSE {
+				distant++
+			}
+		}
+		if distant > groups/5 {
+			t.Errorf("%s: %d of %d equal groups stand out", family, distant, groups)
+		}
+	}
+}

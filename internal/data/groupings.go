@@ -134,7 +134,14 @@ func checkNested(outer, inner Column) error {
 		if code < 0 || inner.Levels[code] == MissingLevel {
 			continue
 		}
-		if parent := parents[code]; parent >= 0 && parent != outer.Codes[i] {
+		parent := parents[code]
+		if parent >= 0 && parent != outer.Codes[i] && (outer.Levels[parent] == MissingLevel || outer.Levels[outer.Codes[i]] == MissingLevel) {
+			return &InputError{
+				Column: outer.Name, Setting: "group",
+				Problem: fmt.Sprintf("is missing in some rows of %.60q, but not in others", inner.Levels[code]), Hint: "fill it in from those others",
+			}
+		}
+		if parent >= 0 && parent != outer.Codes[i] {
 			return &InputError{
 				Column: inner.Name, Row: i + 1, Setting: "group",
 				Problem: fmt.Sprintf("is not nested in %q, since %.60q lies in both %.60q and %.60q",

@@ -59,8 +59,9 @@ func (f *Fitter) FindLevels(ctx context.Context, b Backend) error {
 		return err
 	}
 	f.Base.Levels = &found.Levels
+	doubt := f.levelDoubt()
 	for k := 0; k < len(f.Present) && found.Errors != nil; k++ {
-		f.Base.Groups[k].LevelSE = found.Errors[f.Present[k]]
+		f.Base.Groups[k].LevelSE = doubt * found.Errors[f.Present[k]]
 	}
 	return nil
 }
@@ -141,8 +142,20 @@ func (f *Fitter) PilotFactor(j int, size float64) float64 {
 	return size
 }
 
+// mostRepeats is the largest mean weight that is taken on trust to count rows.
+const mostRepeats = 10
+
+// levelDoubt returns the factor on the levels' standard errors that treats the rows as the observations. Large whole
+// weights on a discrete outcome may be a table's counts or a survey's, and no level should stand out on the wrong guess.
+func (f *Fitter) levelDoubt() float64 {
+	if repeats := f.LevelSample().Count / float64(f.Base.Rows); repeats > mostRepeats && !f.Family.Shares {
+		return math.Sqrt(repeats)
+	}
+	return 1
+}
+
 // LevelSample describes the rows to the estimator. Weights are row counts if they add up to whole numbers in every
-// group, and otherwise only say how the rows compare.
+// group, and otherwise only say how the rows compare. So do a measured outcome's if they are large, as a survey's are.
 func (f *Fitter) LevelSample() levels.Sample {
 	const rounding = 1e-6
 	s, whole := levels.Sample{Family: f.Family, Count: float64(f.Base.Rows), Features: f.Candidates}, true
@@ -150,7 +163,7 @@ func (f *Fitter) LevelSample() levels.Sample {
 		s.Weight += group.Weight
 		whole = whole && math.Abs(group.Weight-math.Round(group.Weight)) < rounding
 	}
-	if whole && math.Round(s.Weight) >= s.Count {
+	if whole && math.Round(s.Weight) >= s.Count && (!f.Family.Squared || s.Weight <= mostRepeats*s.Count) {
 		s.Weight = math.Round(s.Weight)
 		s.Count = s.Weight
 	}

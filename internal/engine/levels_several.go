@@ -123,6 +123,7 @@ func (f *Fitter) setLevels(groupings []levels.Grouping, noise float64) {
 }
 
 func (f *Fitter) setLevelErrors(byBlock []float64) {
+	floats.Scale(f.levelDoubt(), byBlock)
 	if f.Groupings != nil {
 		f.LevelErrors = byBlock
 		return

@@ -28,10 +28,15 @@ type FeatureCurve struct {
 
 // Curves lists the features that have a curve, in the common part or in some group.
 func (m *Model) Curves() (features []string) {
-	first, last := m.Encoding.FirstFeatures(), -1
-	for _, active := range m.ActiveFeatures() {
-		if k := variableOf(first, active.Feature); k != last && m.Encoding[k].Knots != nil {
-			features, last = append(features, m.Encoding[k].Name), k
+	first, used := m.Encoding.FirstFeatures(), make([]bool, len(m.Encoding))
+	for _, class := range m.ByClass() {
+		for _, active := range class.ActiveFeatures() {
+			used[variableOf(first, active.Feature)] = true
+		}
+	}
+	for k, v := range m.Encoding {
+		if used[k] && v.Knots != nil {
+			features = append(features, v.Name)
 		}
 	}
 	return features
