@@ -21,6 +21,9 @@ func TestABlendTakesSeveralGroupingsAndClasses(t *testing.T) {
 		if b := m.Blend; b.Dense.Weight == 0 || m.CV.Error.Mean > 0.99*b.Sparse.Error.Mean || len(b.ByGrouping) != 3 || b.ByGrouping[1].GroupSlopes == 0 {
 			t.Errorf("%s: the blend scores %v, with %+v", family, m.CV.Error.Mean, *b)
 		}
+		if len(m.Curves()) == 0 {
+			t.Errorf("%s: no feature has a curve", family)
+		}
 		// The rows' fits come from the halves' own linear predictors, and the predictions from the saved coefficients.
 		var read riata.Model
 		if err := read.UnmarshalJSON([]byte(saved(m))); err != nil {

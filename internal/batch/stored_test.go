@@ -83,6 +83,9 @@ func agree(t *testing.T, got, want *riata.Model) {
 func TestVersion1ResultsMergeAsTheyDid(t *testing.T) {
 	forEachGolden(t, func(t *testing.T, p *Plan) {
 		mergeBeside(t, p, func(got, want *riata.Model) {
+			for k := 0; got.Comparison != nil && k < len(got.Comparison.Methods); k++ {
+				got.Comparison.Methods[k].GroupDifferences = nil // version 1 had none
+			}
 			if p.Shards != nil { // their merge is a fit
 				agree(t, got, want)
 			} else if !reflect.DeepEqual(got, want) {

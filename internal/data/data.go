@@ -24,7 +24,7 @@ type Data struct {
 	Group, Fold, Cluster, Strata Column
 	// Groupings is nil unless there are several. Group then holds their cells.
 	Groupings []Partition
-	nestings  [][]string // Roles.nestings, where the table's columns are known
+	nestings  [][]string // Roles.nestings, where there are several groupings
 	// Event is the Cox status as it was given. With trials, Weights include them, and Outcomes are shares of them.
 	Event                  Column
 	Weights, Offset, Entry []float64
@@ -56,7 +56,10 @@ func NewData(t *Table, r Roles) (*Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Data{Rows: t.Rows(), Roles: r, Notes: notes, nestings: r.nestings(columns)}
+	d := &Data{Rows: t.Rows(), Roles: r, Notes: notes}
+	if len(r.GroupColumns(columns)) > 1 {
+		d.nestings = r.nestings(columns)
+	}
 	if d.Rows == 0 {
 		return nil, &InputError{Problem: "the table has no rows"}
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/big"
 	"slices"
+	"strings"
 	"testing"
 
 	"example.com/riata/internal/wire"
@@ -89,7 +90,7 @@ func TestTasksShareTheirRounds(t *testing.T) {
 		t.Errorf("the tasks took %d rounds, and the longest alone %d", rounds, longest)
 	}
 	err := simulate(t, Join, func(p *Party) { p.Together(func() { p.Open(result, Zeros(1), everyone) }) })[0]
-	if !errors.Is(err, errNotAlone) {
+	if err == nil || !strings.Contains(err.Error(), errNotAlone.Error()) { // a peer may report it first
 		t.Errorf("an opening in a task gave %v", err)
 	}
 }
