@@ -23,7 +23,7 @@ func (c *adaptCmd) Run(e *env) error {
 	if err != nil {
 		return err
 	}
-	file, err := c.readObserved(e, m, c.Data)
+	file, err := c.readObserved(e, &modelSet{models: []*riata.Model{m}}, c.Data)
 	if err != nil {
 		return err
 	}

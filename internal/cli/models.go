@@ -38,19 +38,29 @@ func (e *env) loadModel(path string) (*riata.Model, error) {
 	return m, nil
 }
 
-// readObserved reads rows with their outcomes, as a model's training rows were read.
-func (f *sourceFlags) readObserved(e *env, m *riata.Model, paths []string) (*table.File, error) {
-	m.Roles.Literal = slices.Concat(m.Roles.Literal, f.Dialect.Literal, f.OutcomesDialect.Literal)
-	f.addMarks(m.Marks)
+// readObserved reads rows with their outcomes, as the models' training rows were read.
+func (f *sourceFlags) readObserved(e *env, s *modelSet, paths []string) (*table.File, error) {
+	own := func(m *riata.Model) riata.Roles {
+		roles := m.Roles
+		roles.Outcomes = []string{m.Outcome}
+		return roles
+	}
+	for _, m := range s.models {
+		m.Roles.Literal = slices.Concat(m.Roles.Literal, f.Dialect.Literal, f.OutcomesDialect.Literal)
+	}
+	f.addMarks(s.models[0].Marks)
 	o, err := f.options(e)
 	if err != nil {
 		return nil, err
 	}
-	roles := m.Roles
-	roles.Outcomes = []string{m.Outcome}
-	o = o.Annotated(roles)
-	o.Kinds = table.ForEncoding(m.Encoding, roles)
-	return f.readJoined(e, paths, o, roles.ID, o.Kinds)
+	for _, m := range s.models {
+		o = o.Annotated(own(m))
+	}
+	o.Kinds, err = s.kinds(func(m *riata.Model) table.Kinds { return table.ForEncoding(m.Encoding, own(m)) })
+	if err != nil {
+		return nil, err
+	}
+	return f.readJoined(e, paths, o, s.models[0].Roles.ID, o.Kinds)
 }
 
 // outputPaths returns a checked file name for each outcome: path itself for one outcome, and otherwise

@@ -2,15 +2,17 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"example.com/riata"
 	"example.com/riata/table"
 )
 
 type predictCmd struct {
-	Model  string   `arg:"" help:"A model saved by riata fit."`
+	Model  string   `arg:"" help:"A model saved by riata fit. Several .json files, or a folder of them, give a column for each outcome."`
 	Data   []string `arg:"" help:"The rows to predict, in any format that riata fit reads. Columns are matched by name."`
 	Output string   `short:"o" placeholder:"FILE" help:"Write here, not on standard output."`
 	ID     string   `name:"id" placeholder:"COL" help:"The column that labels the rows (default: the one named in the fit)."`
@@ -25,26 +27,33 @@ type predictCmd struct {
 }
 
 func (c *predictCmd) Run(e *env) error {
-	if err := checkOutput(c.Output, append(c.inputs(c.Data...), c.Model)...); err != nil {
+	s, data, err := findModels(c.Model, c.Data)
+	switch {
+	case err != nil:
+		return err
+	case data == nil:
+		return errors.New("name the rows to predict, after the models")
+	case s.many && (c.Explain || c.Curves):
+		return errors.New("--explain and --curves take one model")
+	}
+	if err := checkOutput(c.Output, append(c.inputs(data...), s.paths...)...); err != nil {
 		return err
 	}
-	m, err := e.loadModel(c.Model)
-	if err != nil {
+	if err := s.load(e); err != nil {
 		return err
 	}
-	if (c.Curves || c.Times != nil) && !m.Family.Family().Survival {
-		return fmt.Errorf("--times and --curves need a Cox model, and %s is %s", c.Model, m.Family)
+	for k, m := range s.models {
+		if (c.Curves || c.Times != nil) && !m.Family.Family().Survival {
+			return fmt.Errorf("--times and --curves need a Cox model, and %s is %s", s.paths[k], m.Family)
+		}
+		m.Roles.ID = cmp.Or(c.ID, m.Roles.ID)
 	}
-	m.Roles.ID = cmp.Or(c.ID, m.Roles.ID)
-	p := &predictionWriter{predictCmd: c, model: m, times: c.Times}
-	if c.Curves && c.Times == nil {
-		p.times = evenTimes(m)
-	}
+	p := newPredictionWriter(c, s)
 	err = e.writeOutput(c.Output, func(w io.Writer) error {
 		watched := &watchedWriter{to: w}
-		err := c.eachBatch(e, m, func(batch *table.File) error {
+		err := c.eachBatch(e, s, data, func(batch *table.File) error {
 			if err := p.write(watched, batch); err != nil {
-				return batch.Locate(err)
+				return err
 			}
 			return watched.err()
 		})
@@ -61,25 +70,32 @@ func (c *predictCmd) Run(e *env) error {
 
 // eachBatch reads the rows a batch at a time, so that a file of any length fits; a join needs them all at once, and
 // so do a subject's rows and a matched set's.
-func (c *predictCmd) eachBatch(e *env, m *riata.Model, use func(*table.File) error) error {
-	id, bySubject := m.Roles.ID, m.Roles.HasSubjects() && (c.Curves || c.Times != nil)
-	c.addMarks(m.Marks)
+func (c *predictCmd) eachBatch(e *env, s *modelSet, data []string, use func(*table.File) error) error {
+	id := s.models[0].Roles.ID
+	bySubject := func(m *riata.Model) bool { return m.Roles.HasSubjects() && (c.Curves || c.Times != nil) }
+	c.addMarks(s.models[0].Marks)
 	o, err := c.options(e)
 	if err != nil {
 		return err
 	}
-	o.Kinds = table.ForModel(m).With(table.Text, id)
-	if bySubject {
-		o.Kinds = o.Kinds.With(table.Number, m.Roles.Entry, m.Outcome)
+	o.Kinds, err = s.kinds(func(m *riata.Model) table.Kinds {
+		kinds := table.ForModel(m).With(table.Text, id)
+		if bySubject(m) {
+			return kinds.With(table.Number, m.Roles.Entry, m.Outcome)
+		}
+		return kinds
+	})
+	if err != nil {
+		return err
 	}
-	if !c.streamable() || bySubject || m.HasSubtypes() {
-		file, err := c.readJoined(e, c.Data, o, id, o.Kinds)
+	if !c.streamable() || slices.ContainsFunc(s.models, bySubject) || slices.ContainsFunc(s.models, (*riata.Model).HasSubtypes) {
+		file, err := c.readJoined(e, data, o, id, o.Kinds)
 		if err != nil {
 			return err
 		}
 		return use(file)
 	}
-	paths, err := expand(c.Data)
+	paths, err := expand(data)
 	if err != nil {
 		return err
 	}

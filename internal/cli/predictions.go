@@ -16,52 +16,82 @@ import (
 // A predictionWriter writes riata predict's table, a batch of rows at a time.
 type predictionWriter struct {
 	*predictCmd
-	model *riata.Model
-	times []float64
+	set      *modelSet
+	outcomes []*predicted
+	times    []float64
 
 	out           *display.CSV
 	id            string // "" where the rows are numbered instead
+	groups        []string
 	hasCategories bool
 
 	rows, unseenGroups, unseenLevels, noCurve int
-	missing                                   map[string]int
 }
 
-func (p *predictionWriter) write(w io.Writer, batch *table.File) error {
-	batch.Complete(p.model.Encoding)
-	predictions, err := p.model.Predict(&batch.Table)
+// A predicted is one model's part of the table.
+type predicted struct {
+	model *riata.Model
+	// suffix tells its columns from other models'.
+	suffix  string
+	missing map[string]int
+	// The rest are of the current batch.
+	*riata.Predictions
+	curves       [][]float64
+	subjects     []int
+	explanations []riata.Explanation
+}
+
+func newPredictionWriter(c *predictCmd, s *modelSet) *predictionWriter {
+	p := &predictionWriter{predictCmd: c, set: s, times: c.Times}
+	if c.Curves && c.Times == nil {
+		p.times = evenTimes(s.models[0])
+	}
+	for k, name := range s.names() {
+		o := &predicted{model: s.models[k], missing: map[string]int{}}
+		if s.many {
+			o.suffix = "_" + name
+		}
+		for _, group := range o.model.GroupColumns() {
+			if !slices.Contains(p.groups, group) {
+				p.groups = append(p.groups, group)
+			}
+		}
+		p.hasCategories = p.hasCategories || slices.ContainsFunc(o.model.Encoding, func(v riata.Variable) bool { return v.Levels != nil })
+		p.outcomes = append(p.outcomes, o)
+	}
+	return p
+}
+
+func (p *predictionWriter) predict(o *predicted, batch *table.File) (err error) {
+	batch.Complete(o.model.Encoding)
+	o.Predictions, err = o.model.Predict(&batch.Table)
 	if err != nil {
 		return err
 	}
-	if p.missing == nil {
-		p.missing = map[string]int{}
+	for feature, count := range o.Missing {
+		o.missing[feature] += count
 	}
-	for feature, count := range predictions.Missing {
-		p.missing[feature] += count
-	}
-	var curves [][]float64
 	if p.times != nil {
-		curves, err = p.model.Survival(&batch.Table, p.times)
-		if err != nil {
-			return err
+		o.curves, err = o.model.Survival(&batch.Table, p.times)
+	}
+	if p.Curves && err == nil {
+		o.subjects, err = o.model.Subjects(&batch.Table)
+	}
+	if p.Explain && err == nil {
+		o.explanations, err = o.model.Explain(&batch.Table, int(p.Top))
+	}
+	return err
+}
+
+func (p *predictionWriter) write(w io.Writer, batch *table.File) error {
+	for k, o := range p.outcomes {
+		if err := p.predict(o, batch); err != nil {
+			return p.set.blame(k, batch.Locate(err))
 		}
 	}
-	var subjects []int
-	if p.Curves {
-		subjects, err = p.model.Subjects(&batch.Table)
-		if err != nil {
-			return err
-		}
-	}
-	var explanations []riata.Explanation
-	if p.Explain {
-		explanations, err = p.model.Explain(&batch.Table, int(p.Top))
-		if err != nil {
-			return err
-		}
-	}
+	first := p.outcomes[0]
 	if p.out == nil {
-		p.id = cmp.Or(p.ID, p.model.Roles.ID)
+		p.id = first.model.Roles.ID
 		if p.ID == "" && batch.Column(p.id) == nil {
 			p.id = batch.RowNames
 		}
@@ -72,21 +102,21 @@ func (p *predictionWriter) write(w io.Writer, batch *table.File) error {
 		groups = append(groups, batch.Column(name))
 	}
 	if id == nil && p.id != "" {
-		return &riata.InputError{Problem: fmt.Sprintf("there is no column %q", p.id), Setting: "id"}
+		return batch.Locate(&riata.InputError{Problem: fmt.Sprintf("there is no column %q", p.id), Setting: "id"})
 	}
 	if p.out == nil {
 		p.out = display.NewCSV(w, p.header()...)
 	}
-	for i := range predictions.Response {
-		p.count(predictions, curves, i)
-		start := func() *display.CSV { return p.startRow(id, groups, predictions, curves, i) }
+	for i := range first.Response {
+		unseenGroup, unseenLevel := p.count(i)
+		start := func() *display.CSV { return p.startRow(id, groups, i, unseenGroup, unseenLevel) }
 		switch {
 		case p.Explain:
-			writeExplanation(start, explanations[i])
-		case p.Curves && subjects[i] != i: // its first row has the curve
+			writeExplanation(start, first.explanations[i])
+		case p.Curves && first.subjects[i] != i: // its first row has the curve
 		case p.Curves:
 			for k, time := range p.times {
-				start().Number(time, survival(curves[i], k)).EndRow()
+				start().Number(time, survival(first.curves[i], k)).EndRow()
 			}
 		default:
 			start().EndRow()
@@ -96,7 +126,6 @@ func (p *predictionWriter) write(w io.Writer, batch *table.File) error {
 }
 
 func (p *predictionWriter) header() []string {
-	p.hasCategories = slices.ContainsFunc(p.model.Encoding, func(v riata.Variable) bool { return v.Levels != nil })
 	header := []string{cmp.Or(p.id, "row")}
 	add := func(wanted bool, columns ...string) {
 		if wanted {
@@ -104,31 +133,33 @@ func (p *predictionWriter) header() []string {
 		}
 	}
 	add(true, p.groupColumns()...)
-	add(true, "prediction")
-	add(p.Link && p.model.Classes == nil, "link")
-	for k := range p.model.Classes {
-		add(true, "probability_"+p.model.Labels[k])
+	for _, o := range p.outcomes {
+		add(true, "prediction"+o.suffix)
+		add(p.Link && o.model.Classes == nil, "link"+o.suffix)
+		for k := range o.model.Classes {
+			add(true, "probability"+o.suffix+"_"+o.model.Labels[k])
+		}
+		for k := range o.model.Classes {
+			add(p.Link, "link"+o.suffix+"_"+o.model.Labels[k])
+		}
+		for _, time := range p.times {
+			add(!p.Curves, "survival"+o.suffix+"_"+names.Number(time))
+		}
 	}
-	for k := range p.model.Classes {
-		add(p.Link, "link_"+p.model.Labels[k])
-	}
-	for _, time := range p.times {
-		add(!p.Curves, "survival_"+names.Number(time))
-	}
-	add(p.model.Roles.Group != "", "unseen_group")
+	add(p.groups != nil, "unseen_group")
 	add(p.hasCategories, "unseen_level")
 	add(p.Explain, "feature", "value", "contribution", "common", "deviation")
 	add(p.Curves, "time", "survival")
 	return header
 }
 
-// groupColumns lists the model's that the id does not already show.
+// groupColumns lists the models' that the id does not already show.
 func (p *predictionWriter) groupColumns() []string {
-	return slices.DeleteFunc(p.model.GroupColumns(), func(name string) bool { return name == p.id })
+	return slices.DeleteFunc(slices.Clone(p.groups), func(name string) bool { return name == p.id })
 }
 
 // startRow writes the cells that every line about row i has.
-func (p *predictionWriter) startRow(id *riata.Column, groups []*riata.Column, predictions *riata.Predictions, curves [][]float64, i int) *display.CSV {
+func (p *predictionWriter) startRow(id *riata.Column, groups []*riata.Column, i int, unseenGroup, unseenLevel bool) *display.CSV {
 	if id != nil {
 		p.out.Text(table.Label(id, i))
 	} else {
@@ -137,29 +168,31 @@ func (p *predictionWriter) startRow(id *riata.Column, groups []*riata.Column, pr
 	for _, group := range groups {
 		p.out.Text(table.Label(group, i))
 	}
-	p.writePrediction(predictions, i)
-	for k := 0; k < len(p.times) && !p.Curves; k++ {
-		p.out.Number(survival(curves[i], k))
+	for _, o := range p.outcomes {
+		p.writePrediction(o, i)
+		for k := 0; k < len(p.times) && !p.Curves; k++ {
+			p.out.Number(survival(o.curves[i], k))
+		}
 	}
-	if p.model.Roles.Group != "" {
-		p.out.Bool(predictions.UnseenGroup[i])
+	if p.groups != nil {
+		p.out.Bool(unseenGroup)
 	}
 	if p.hasCategories {
-		p.out.Bool(predictions.UnseenLevel[i])
+		p.out.Bool(unseenLevel)
 	}
 	return p.out
 }
 
 // writePrediction writes a number or, for a multinomial outcome, the likeliest class and each one's probability.
-func (p *predictionWriter) writePrediction(predictions *riata.Predictions, i int) {
-	links := predictions.Links
-	if predictions.Class == nil {
-		p.out.Number(predictions.Response[i])
-		links = [][]float64{predictions.Link}
+func (p *predictionWriter) writePrediction(o *predicted, i int) {
+	links := o.Links
+	if o.Class == nil {
+		p.out.Number(o.Response[i])
+		links = [][]float64{o.Link}
 	} else {
-		p.out.Text(p.model.Labels[predictions.Class[i]])
+		p.out.Text(o.model.Labels[o.Class[i]])
 	}
-	for _, probabilities := range predictions.Probabilities {
+	for _, probabilities := range o.Probabilities {
 		p.out.Number(probabilities[i])
 	}
 	for k := 0; k < len(links) && p.Link; k++ {
@@ -185,17 +218,24 @@ func writeExplanation(start func() *display.CSV, x riata.Explanation) {
 	start().Text("(rest)").Number(none, x.Rest, none, none).EndRow()
 }
 
-func (p *predictionWriter) count(predictions *riata.Predictions, curves [][]float64, i int) {
+// count tallies row i, and reports whether its group, or one of its levels, is new to any model.
+func (p *predictionWriter) count(i int) (unseenGroup, unseenLevel bool) {
+	noCurve := false
+	for _, o := range p.outcomes {
+		unseenGroup, unseenLevel = unseenGroup || o.UnseenGroup[i], unseenLevel || o.UnseenLevel[i]
+		noCurve = noCurve || o.curves != nil && o.curves[i] == nil
+	}
 	p.rows++
-	if predictions.UnseenGroup[i] {
+	if unseenGroup {
 		p.unseenGroups++
 	}
-	if predictions.UnseenLevel[i] {
+	if unseenLevel {
 		p.unseenLevels++
 	}
-	if curves != nil && curves[i] == nil {
+	if noCurve {
 		p.noCurve++
 	}
+	return unseenGroup, unseenLevel
 }
 
 func (p *predictionWriter) printNotes(e *env) {
@@ -204,14 +244,20 @@ func (p *predictionWriter) printNotes(e *env) {
 			e.notef("note: %s of %s: %s", display.Thousands(rows), display.Counted(p.rows, "row"), text)
 		}
 	}
-	if p.model.Groupings == nil {
+	if p.outcomes[0].model.Groupings == nil {
 		note(p.unseenGroups, "the group was not seen in training, so only the common effects were used (see unseen_group).")
 	} else {
 		note(p.unseenGroups, "a group was not seen in training, so the common effects and those of the row's other groups were used (see unseen_group).")
 	}
 	note(p.unseenLevels, "a category was not seen in training, and sets none of its column's indicators (see unseen_level).")
 	note(p.noCurve, "there is no survival curve, since training saw no event in the group or stratum.")
-	for _, n := range p.model.PredictionNotes(p.missing, p.rows) {
-		e.notef("note: %s", n.Text)
+	said := map[string]bool{}
+	for _, o := range p.outcomes {
+		for _, n := range o.model.PredictionNotes(o.missing, p.rows) {
+			if !said[n.Text] {
+				e.notef("note: %s", n.Text)
+			}
+			said[n.Text] = true
+		}
 	}
 }

@@ -14,7 +14,7 @@ import (
 )
 
 type validateCmd struct {
-	Model       string   `arg:"" help:"A model saved by riata fit."`
+	Model       string   `arg:"" help:"A model saved by riata fit. Several .json files, or a folder of them, give one table."`
 	Data        []string `arg:"" optional:"" help:"Other rows, with their outcomes. Columns are matched by name. Without any, the scores are those of the fit's own folds."`
 	Output      string   `short:"o" placeholder:"FILE" help:"Write every score as CSV; - is standard output, in place of the summary."`
 	Calibration string   `placeholder:"FILE" help:"Write the calibration table as CSV."`
@@ -25,80 +25,147 @@ type validateCmd struct {
 }
 
 func (c *validateCmd) Run(e *env) error {
-	inputs := append(c.inputs(c.Data...), c.Model)
+	s, data, err := findModels(c.Model, c.Data)
+	if err != nil {
+		return err
+	}
+	inputs := append(c.inputs(data...), s.paths...)
 	if sameOutput(c.Output, c.Calibration) {
 		return errors.New("--calibration needs a file of its own")
 	}
 	if err := cmp.Or(checkOutput(c.Output, inputs...), checkOutput(c.Calibration, inputs...)); err != nil {
 		return err
 	}
-	m, err := e.loadModel(c.Model)
-	if err != nil {
+	if err := s.load(e); err != nil {
 		return err
 	}
-	v, err := c.validate(e, m)
-	if err != nil {
+	found, err := c.validate(e, s, data)
+	switch {
+	case err != nil:
 		return err
-	}
-	if !takesStandardOutput(c.Output, c.Calibration) {
-		printValidation(e.stdout, m, v, c.Data == nil, int(c.Top))
+	case takesStandardOutput(c.Output, c.Calibration):
+	case s.many:
+		printValidations(e.stdout, s, found, data == nil)
+	default:
+		printValidation(e.stdout, s.models[0], found[0], data == nil, int(c.Top))
 	}
 	if c.Output != "" {
-		err = e.writeOutput(c.Output, func(w io.Writer) error { return writeScores(w, m, v) })
+		err = e.writeOutput(c.Output, func(w io.Writer) error { return writeScores(w, s, found) })
 	}
 	if c.Calibration != "" && err == nil {
-		err = e.writeOutput(c.Calibration, func(w io.Writer) error { return writeCalibration(w, v) })
+		err = e.writeOutput(c.Calibration, func(w io.Writer) error { return writeCalibration(w, s, found) })
 	}
 	return err
 }
 
-func (c *validateCmd) validate(e *env, m *riata.Model) (*riata.Validation, error) {
-	switch {
-	case c.Data != nil:
-	case c.Time != nil:
-		return nil, errors.New("--time needs rows to judge")
-	case m.Evidence == nil || m.Evidence.Validation == nil:
-		return nil, errors.New("the model holds no scores of its own folds; name a table of other rows")
-	default:
-		return m.Evidence.Validation, nil
+func (c *validateCmd) validate(e *env, s *modelSet, data []string) (found []*riata.Validation, err error) {
+	if data == nil {
+		return c.recorded(s)
 	}
 	var time float64
 	if err := positive(&time, c.Time, "time"); err != nil {
 		return nil, err
 	}
-	file, err := c.readObserved(e, m, c.Data)
+	file, err := c.readObserved(e, s, data)
 	if err != nil {
 		return nil, err
 	}
-	v, err := riata.Validate(m, &file.Table, time)
-	if err != nil {
-		return nil, file.Locate(err)
+	names := s.names()
+	for k, m := range s.models {
+		if err := e.ctx.Err(); err != nil {
+			return nil, err
+		}
+		v, err := riata.Validate(m, &file.Table, time)
+		if err != nil {
+			return nil, s.blame(k, file.Locate(err))
+		}
+		for n := 0; n < len(v.Notes) && s.many; n++ {
+			v.Notes[n].Text = names[k] + ": " + v.Notes[n].Text
+		}
+		e.printModelNotes(v.Notes)
+		found = append(found, v)
 	}
-	e.printModelNotes(v.Notes)
-	return v, nil
+	return found, nil
 }
 
-func writeScores(w io.Writer, m *riata.Model, v *riata.Validation) error {
-	out := display.NewCSV(w, "group", "measure", "value", "lower", "upper", "baseline", "gain_lower", "gain_upper", "rows", "events", "time")
-	for _, s := range v.Table() {
-		events, time := math.NaN(), math.NaN()
-		if hasEvents(m) {
-			events = float64(s.Events)
+// recorded returns the scores of the fits' own folds.
+func (c *validateCmd) recorded(s *modelSet) (found []*riata.Validation, err error) {
+	if c.Time != nil {
+		return nil, errors.New("--time needs rows to judge")
+	}
+	for k, m := range s.models {
+		if m.Evidence == nil || m.Evidence.Validation == nil {
+			return nil, s.blame(k, errors.New("the model holds no scores of its own folds; name a table of other rows"))
 		}
-		if s.Measure == riata.MeasureBrier && v.Time > 0 {
-			time = v.Time
+		found = append(found, m.Evidence.Validation)
+	}
+	return found, nil
+}
+
+// stacked starts a table whose lines, if there are many models, begin with the k-th one's outcome.
+func (s *modelSet) stacked(w io.Writer, header ...string) (out *display.CSV, line func(k int) *display.CSV) {
+	if !s.many {
+		out = display.NewCSV(w, header...)
+		return out, func(int) *display.CSV { return out }
+	}
+	names := s.names()
+	out = display.NewCSV(w, append([]string{"outcome"}, header...)...)
+	return out, func(k int) *display.CSV { return out.Text(names[k]) }
+}
+
+func writeScores(w io.Writer, set *modelSet, found []*riata.Validation) error {
+	out, line := set.stacked(w, "group", "measure", "value", "lower", "upper", "baseline", "gain_lower", "gain_upper", "rows", "events", "time")
+	for k, v := range found {
+		for _, s := range v.Table() {
+			events, time := math.NaN(), math.NaN()
+			if hasEvents(set.models[k]) {
+				events = float64(s.Events)
+			}
+			if s.Measure == riata.MeasureBrier && v.Time > 0 {
+				time = v.Time
+			}
+			line(k).Text(s.Group, string(s.Measure)).Number(s.Value, s.Lower, s.Upper, s.Baseline, s.GainLower, s.GainUpper, float64(s.Rows), events, time).EndRow()
 		}
-		out.Text(s.Group, string(s.Measure)).Number(s.Value, s.Lower, s.Upper, s.Baseline, s.GainLower, s.GainUpper, float64(s.Rows), events, time).EndRow()
 	}
 	return out.Flush()
 }
 
-func writeCalibration(w io.Writer, v *riata.Validation) error {
-	out := display.NewCSV(w, "rows", "predicted", "observed", "lower", "upper")
-	for _, bin := range v.Calibration {
-		out.Int(bin.Rows).Number(bin.Predicted, bin.Observed, bin.Lower, bin.Upper).EndRow()
+func writeCalibration(w io.Writer, s *modelSet, found []*riata.Validation) error {
+	out, line := s.stacked(w, "rows", "predicted", "observed", "lower", "upper")
+	for k, v := range found {
+		for _, bin := range v.Calibration {
+			line(k).Int(bin.Rows).Number(bin.Predicted, bin.Observed, bin.Lower, bin.Upper).EndRow()
+		}
 	}
 	return out.Flush()
+}
+
+// printValidations gives each outcome a line, with its main measure.
+func printValidations(w io.Writer, s *modelSet, found []*riata.Validation, ownFolds bool) {
+	text := display.Counted(len(found), "outcome")
+	if ownFolds {
+		text += ", with each row predicted without its fold"
+	}
+	linef(w, "%s", text)
+	list := newGrid("lrlrrr", "outcome", "rows", "measure", "value (95% interval)", "baseline", "difference")
+	for k, name := range s.names() {
+		v, cells := found[k], []string{"", "-", "", ""}
+		if len(v.Overall.Measures) > 0 {
+			cells = measureCells(v, 0)
+		}
+		list.add(append([]string{name, display.Thousands(v.Overall.Rows)}, cells...)...)
+	}
+	list.print(w)
+}
+
+// measureCells returns the k-th overall measure's name, value and baseline, and their difference.
+func measureCells(v *riata.Validation, k int) []string {
+	measure := v.Overall.Measures[k]
+	var null, gain string
+	if measure.Baseline != nil {
+		null, gain = display.Rounded(*measure.Baseline, 3), withInterval(measure.Value-*measure.Baseline, measure.Gain)
+	}
+	return []string{measureLabel(v, measure.Name), withInterval(measure.Value, measure.Interval), null, gain}
 }
 
 func withInterval(value float64, interval *riata.Interval) string {
@@ -122,12 +189,8 @@ func printValidation(w io.Writer, m *riata.Model, v *riata.Validation, ownFolds 
 		baseline = "no features"
 	}
 	list := newGrid("lrrr", "measure", "value (95% interval)", baseline, "difference")
-	for _, measure := range v.Overall.Measures {
-		var null, gain string
-		if measure.Baseline != nil {
-			null, gain = display.Rounded(*measure.Baseline, 3), withInterval(measure.Value-*measure.Baseline, measure.Gain)
-		}
-		list.add(measureLabel(v, measure.Name), withInterval(measure.Value, measure.Interval), null, gain)
+	for k := range v.Overall.Measures {
+		list.add(measureCells(v, k)...)
 	}
 	list.print(w)
 	if m.Roles.Entry != "" {
