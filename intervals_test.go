@@ -190,7 +190,7 @@ func TestIntervalsChangeNeitherTheModelNorWithTheThreads(t *testing.T) {
 
 func TestIntervalsRefuseOtherSelections(t *testing.T) {
 	for name, o := range map[string]riata.Options{
-		"blend": {Blend: true}, "multinomial": {Family: riata.Multinomial}, "structure": {Structuring: riata.Structuring{Deviation: "l2"}},
+		"blend": {Blend: true}, "together": {Family: riata.Multinomial, Together: true}, "structure": {Structuring: riata.Structuring{Deviation: "l2"}},
 		"estimator": {Structuring: riata.Structuring{Estimator: riata.Dirty}}, "constraint": {Structuring: riata.Structuring{Constrained: true}},
 	} {
 		o.Intervals = true

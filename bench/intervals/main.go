@@ -24,6 +24,7 @@ var (
 	split   = flag.Bool("split", true, "also fit one even split")
 	test    = flag.Bool("test", false, "measure the test of differing groups, where they do not")
 	shuffle = flag.String("shuffle", "", "shuffle a public data set instead: colon or gdsc")
+	classes = flag.Int("classes", 0, "measure a multinomial outcome with so many classes instead")
 	threads = flag.Int("threads", 0, "the cores to use")
 )
 
@@ -31,6 +32,10 @@ func main() {
 	flag.Parse()
 	if *shuffle != "" {
 		shuffleData(*shuffle)
+		return
+	}
+	if *classes > 0 {
+		measureClasses()
 		return
 	}
 	fmt.Println("| design | family | selected | covered | of real effects | of groups' totals | width | split's width | split covers | test rejects |")

@@ -14,7 +14,7 @@ type optional struct {
 }
 
 var (
-	classColumns    = optional{func(m *riata.Model) bool { return m.Family.Family().HasClasses() }, []string{"class"}}
+	classColumns    = optional{func(m *riata.Model) bool { return m.Family.Family().HasClasses() }, []string{"class", "against"}}
 	groupingColumns = optional{func(m *riata.Model) bool { return m.Groupings != nil }, []string{"grouping", "label", "parent", "inherited", "taus"}}
 	ratioColumns    = optional{
 		func(m *riata.Model) bool { return m.RatioName() != "" },

@@ -112,13 +112,13 @@ type effectTable struct {
 func writeEffects(w io.Writer, tables []effectTable) error {
 	out := display.NewCSV(w, "outcome", "group", "feature", "class", "reference", "common", "deviation", "estimate", "lower", "upper", "debiased",
 		"sd", "per_sd", "per_sd_lower", "per_sd_upper", "ratio_name", "ratio", "ratio_lower", "ratio_upper",
-		"ratio_per_sd", "ratio_per_sd_lower", "ratio_per_sd_upper", "rows", "carriers", "events", "thin", "curve")
+		"ratio_per_sd", "ratio_per_sd_lower", "ratio_per_sd_upper", "rows", "carriers", "events", "thin", "curve", "against")
 	for _, t := range tables {
 		for _, e := range t.effects {
 			out.Text(e.Outcome, e.Group, e.Feature, e.Class, e.Reference).Number(e.Common, e.Deviation, e.Estimate, e.Lower, e.Upper, e.Debiased).
 				Number(e.SD, e.PerSD, e.PerSDLower, e.PerSDUpper).Text(t.ratio).Number(e.Ratio, e.RatioLower, e.RatioUpper).
 				Number(e.RatioPerSD, e.RatioPerSDLower, e.RatioPerSDUpper)
-			writeSupport(out, e.Support, t.events).Bool(e.Thin).Bool(e.Curved).EndRow()
+			writeSupport(out, e.Support, t.events).Bool(e.Thin).Bool(e.Curved).Text(e.Against).EndRow()
 		}
 	}
 	return out.Flush()

@@ -139,7 +139,7 @@ func describeEvidence(facts *grid, m *riata.Model) {
 		facts.add("groups differ", describeP(e.Test)+", so the deviations may be chance")
 	case e.Test != nil:
 		facts.add("groups differ", describeP(e.Test))
-	case deviates && m.Blend == nil && m.Classes == nil:
+	case deviates && m.Blend == nil && !m.Options.Together:
 		facts.add("groups differ", "not tested; a fit with intervals tells deviations from chance")
 	}
 }

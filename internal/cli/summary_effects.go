@@ -122,11 +122,12 @@ func printEffects(w io.Writer, m *riata.Model, terms []ranked, labels map[string
 	if len(terms) == 0 {
 		return
 	}
-	list := newGrid("lllrrrrrrl", "group", "feature", "class", "effect", "95% interval", "per SD", m.RatioName(), "carriers", "events", "")
+	list := newGrid("lllrrlrrrrl", "group", "feature", "class", "effect", "95% interval", "against", "per SD", m.RatioName(), "carriers", "events", "")
 	for _, t := range terms {
-		var interval, perSD, events, bar string
-		if m.RatioName() == "" && !math.IsNaN(t.Lower) {
+		var interval, against, perSD, events, bar string
+		if (m.RatioName() == "" || m.Classes != nil) && !math.IsNaN(t.Lower) {
 			interval = display.Signed(t.Lower) + " to " + display.Signed(t.Upper)
+			against = display.Shorten(t.Against)
 		}
 		if !math.IsNaN(t.PerSD) {
 			perSD = display.Signed(t.PerSD)
@@ -142,11 +143,14 @@ func printEffects(w io.Writer, m *riata.Model, terms []ranked, labels map[string
 		if t.Curved || m.Classes != nil { // a curve has no one ratio, and a class has one against each other class
 			ratio = ""
 		}
-		list.add(labels[t.Group], t.name(labels), labels[t.Class], display.Signed(t.Estimate), interval, perSD, ratio, carried, events, bar)
+		list.add(labels[t.Group], t.name(labels), labels[t.Class], display.Signed(t.Estimate), interval, against, perSD, ratio, carried, events, bar)
 	}
 	list.print(w)
 	if m.Options.Intervals && slices.ContainsFunc(terms, func(t ranked) bool { return math.IsNaN(t.Lower) && !t.Curved }) {
 		linef(w, "An effect has no interval where the rows set it no limit, or cannot tell it from another or from its group's level.")
+		if m.Classes != nil {
+			linef(w, "Nor has a class's, where the feature has an effect in every class.")
+		}
 	}
 }
 

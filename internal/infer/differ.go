@@ -31,9 +31,13 @@ const (
 )
 
 // CellsDiffer returns the p-value of the hypothesis that all cells have the same effects, and the number of draws
-// behind it. The fit is a pooled one, and effects holds its standardised coefficient of every feature.
-func (f *Fit) CellsDiffer(ctx context.Context, effects []float64, seed uint64) (p float64, draws int, err error) {
-	t := newFlipTest(f, effects)
+// behind it. The fit is a pooled one, or one for each class against the rest, and effects holds the size of every
+// feature's standardised coefficients.
+func CellsDiffer(ctx context.Context, fits []*Fit, effects []float64, seed uint64) (p float64, draws int, err error) {
+	f, tests := fits[0], make([]*flipTest, len(fits))
+	for k, fit := range fits {
+		tests[k] = newFlipTest(fit, effects)
+	}
 	draws = manyDraws
 	if f.X.Rows*len(f.Features) > largeTable {
 		draws = fewDraws
@@ -44,15 +48,17 @@ func (f *Fit) CellsDiffer(ctx context.Context, effects []float64, seed uint64) (
 		if ctx.Err() != nil {
 			return
 		}
-		rng, scores := rand.New(rand.NewPCG(seed, uint64(batch))), make([][]float64, batchSize)
-		for k := range scores {
-			scores[k] = t.flip(rng)
+		for _, t := range tests { // every class gets the same signs, which keeps the classes' residuals as correlated as they are
+			rng, scores := rand.New(rand.NewPCG(seed, uint64(batch))), make([][]float64, batchSize)
+			for k := range scores {
+				scores[k] = t.flip(rng)
+			}
+			t.sweepAll(scores)
+			if batch == 0 {
+				scores[0] = slices.Clone(t.residual)
+			}
+			t.statistics(scores, sums[batch*batchSize:], peaks[batch*batchSize:])
 		}
-		t.sweepAll(scores)
-		if batch == 0 {
-			scores[0] = slices.Clone(t.residual)
-		}
-		t.statistics(scores, sums[batch*batchSize:], peaks[batch*batchSize:])
 	})
 	standardise(sums)
 	standardise(peaks)
@@ -174,7 +180,7 @@ func (t *flipTest) flip(rng *rand.Rand) []float64 {
 	return flipped
 }
 
-// statistics sets the sum and the peak for each vector of residuals, which it overwrites.
+// statistics adds to the sum and the peak for each vector of residuals, which it overwrites.
 func (t *flipTest) statistics(residuals [][]float64, sums, peaks []float64) {
 	for _, v := range residuals {
 		kernel.Mul(v, t.root, v)

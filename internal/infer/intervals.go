@@ -26,10 +26,27 @@ type Interval struct{ Estimate, Lower, Upper float64 }
 
 // Intervals returns one for each term, or nil where the rows cannot tell its effect from another, or set it no limit.
 func (l *Lasso) Intervals(ctx context.Context, confidence float64) ([]*Interval, error) {
+	return l.IntervalsIn(ctx, l.Fit, l.Features, confidence)
+}
+
+// IntervalsIn returns those of some features' terms alone, and estimates them in a fit other than the one that selected
+// them. The terms must have the same values there.
+func (l *Lasso) IntervalsIn(ctx context.Context, fit *Fit, features []int, confidence float64) ([]*Interval, error) {
+	l.price()
+	moved := *l
+	moved.Fit = fit
+	return moved.intervals(ctx, slices.Sorted(slices.Values(features)), confidence)
+}
+
+func (l *Lasso) intervals(ctx context.Context, features []int, confidence float64) ([]*Interval, error) {
 	l.prepare()
 	// A term's gap needs its parent's information, so the terms go in waves, from the outermost.
 	places, depths, waves := make([]place, len(l.Terms)), make([]int, len(l.Terms)), [][]int{nil}
 	for k := range places {
+		if _, wanted := slices.BinarySearch(features, l.Terms[k].Feature); !wanted {
+			places[k].parent = -1
+			continue
+		}
 		places[k] = l.place(k)
 		if parent := places[k].parent; parent >= 0 {
 			depths[k] = depths[parent] + 1

@@ -33,6 +33,9 @@ type Lasso struct {
 	*Fit
 	// Terms lists a block's terms before those of the blocks within it.
 	Terms []Term
+	// Beside lists the terms of the other classes, where the fit is of one among so many Classes.
+	Beside  []Term
+	Classes int
 	// Each term's penalty is in proportion to (1-Ridge)*|b| + Ridge*b*b/(2*Unit), and Free lists the features with none.
 	Ridge, Unit float64
 	Free        []int
@@ -53,7 +56,16 @@ type Lasso struct {
 	kinks, ridges []float64
 }
 
-// prepare reads each term's penalty from the optimality conditions, by which its gradient is the loss's.
+// price reads each term's penalty from the optimality conditions, by which its gradient is the loss's.
+func (l *Lasso) price() {
+	for _, t := range l.Terms[len(l.kinks):] {
+		quadratic := l.Ridge / l.Unit
+		price := math.Abs(l.gradient(t)) / (1 - l.Ridge + quadratic*math.Abs(t.Value))
+		l.kinks, l.ridges = append(l.kinks, price*(1-l.Ridge)), append(l.ridges, price*quadratic)
+	}
+}
+
+// prepare shares out the terms' degrees of freedom.
 func (l *Lasso) prepare() {
 	cells := l.X.Groups()
 	l.byFeature, l.loads, l.load = map[int][]int{}, make([]map[int]float64, cells+1), make([]float64, cells+1)
@@ -64,24 +76,26 @@ func (l *Lasso) prepare() {
 	for g := range cells {
 		weights[g] = floats.Sum(l.curvature[l.X.Starts[g]:l.X.Starts[g+1]])
 	}
-	for k, t := range l.Terms {
-		weight := 0.0
+	take := func(t Term, freedom, ridge float64) {
+		weight := ridge
 		for _, g := range l.cellsOf(t) {
 			weight += weights[g]
 		}
-		quadratic := l.Ridge / l.Unit
-		price := math.Abs(l.gradient(t)) / (1 - l.Ridge + quadratic*math.Abs(t.Value))
-		l.kinks, l.ridges = append(l.kinks, price*(1-l.Ridge)), append(l.ridges, price*quadratic)
-		l.byFeature[t.Feature] = append(l.byFeature[t.Feature], k)
 		places := t.Cells
 		if places == nil {
 			places = []int{cells}
 		}
-		for _, g := range places {
-			share := 1 / (weight + l.ridges[k])
-			l.loads[g][t.Feature] += share
-			l.load[g] += share
+		for k := 0; k < len(places) && weight > 0; k++ {
+			l.loads[places[k]][t.Feature] += freedom / weight
+			l.load[places[k]] += freedom / weight
 		}
+	}
+	for k, t := range l.Terms {
+		l.byFeature[t.Feature] = append(l.byFeature[t.Feature], k)
+		take(t, 1, l.ridges[k])
+	}
+	for _, t := range l.Beside { // the residuals of two classes of equal size correlate at -1/(Classes-1)
+		take(t, 1/float64((l.Classes-1)*(l.Classes-1)), 0)
 	}
 }
 

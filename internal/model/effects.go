@@ -3,6 +3,7 @@ package model
 import (
 	"math"
 	"slices"
+	"strings"
 )
 
 // An Effect is a line of the table for a paper: a feature's common effect or, if Group is set, its effect in a group
@@ -32,6 +33,10 @@ type Effect struct {
 
 	// Support has no counts where the model has no Evidence, and is then Thin only where the model shows as much.
 	Support
+
+	// Against lists the classes that a class's effect, and its interval, are measured from: those in which the feature
+	// has no effect. Where one of them deviates in a group within this effect's, it takes no part there.
+	Against string
 }
 
 // OtherLevels is the Reference of an indicator whose category has none. The effect is measured from those levels that
@@ -83,7 +88,30 @@ func (m *Model) Effects() (effects []Effect) {
 			}
 		}
 	}
+	if m.Classes != nil {
+		m.setAgainst(effects, parents)
+	}
 	return effects
+}
+
+func (m *Model) setAgainst(effects []Effect, parents []int) {
+	listed, groups := map[Term]bool{}, map[string]int{"": -1}
+	for _, e := range effects {
+		listed[e.Term] = true
+	}
+	for g, group := range m.Groups {
+		groups[group.Name] = g
+	}
+	for k, e := range effects {
+		affected := func(class string) bool {
+			found := listed[Term{Feature: e.Feature, Class: class}]
+			for g := groups[e.Group]; g >= 0; g = parents[g] {
+				found = found || listed[Term{Group: m.Groups[g].Name, Feature: e.Feature, Class: class}]
+			}
+			return found
+		}
+		effects[k].Against = strings.Join(slices.DeleteFunc(slices.Clone(m.Labels), affected), "; ")
+	}
 }
 
 // surelyThin judges an effect in group g, or a common one, by the group's size and by the feature's mean.

@@ -79,6 +79,16 @@ def test_a_blend_has_a_curve_for_each_class(classes):
     assert_allclose(np.diff(heights[model.labels], axis=0), np.diff(model.predict(rows, link=True), axis=0))
 
 
+def test_classes_have_intervals(classes):
+    X, y, groups = classes
+    model = riata.fit(X, y, groups, family="multinomial", lambdas=0.05, tau=2, intervals=True)
+    effects = model.tidy().dropna(subset="lower")
+    assert len(effects) > 0
+    assert (effects.lower < effects.upper).all()
+    assert all(own not in others.split("; ") for own, others in zip(effects["class"], effects.against, strict=True))
+    assert model.confint().index.is_unique
+
+
 def test_held_out_classes(classes):
     X, y, groups = classes
     model = riata.fit(X, y, groups, family="multinomial", folds=3, score="class")

@@ -7,16 +7,12 @@ import (
 	"slices"
 	"sort"
 
-	"gonum.org/v1/gonum/floats"
-
 	"example.com/riata/internal/engine"
-	"example.com/riata/internal/family"
 	"example.com/riata/internal/infer"
 	"example.com/riata/internal/model"
 	"example.com/riata/internal/solve"
 	"example.com/riata/internal/spec"
 	"example.com/riata/internal/tune"
-	"example.com/riata/internal/validate"
 )
 
 // This file states a job's solutions to package infer.
@@ -54,14 +50,9 @@ func (j *Job) infer(ctx context.Context, f *fitted, terms []engine.Term) (err er
 			return err
 		}
 	}
-	selected := engine.Terms(result.Solution)
-	intervals, err := j.lasso(f.Model, rows, result.Solution).Intervals(ctx, model.Confidence)
+	byTerm, err := j.intervals(ctx, f.Model, rows, result.Solution)
 	if err != nil {
 		return err
-	}
-	byTerm := map[engine.Term]*infer.Interval{}
-	for k, t := range selected {
-		byTerm[t.Term] = intervals[k]
 	}
 	for k, effect := range f.Effects() {
 		found, evidence, scale := byTerm[terms[k]], &f.Evidence.Terms[k], f.Scales[terms[k].Feature]
@@ -78,12 +69,25 @@ func (j *Job) infer(ctx context.Context, f *fitted, terms []engine.Term) (err er
 	return err
 }
 
-func (j *Job) lasso(m *model.Model, rows infer.Rows, s *solve.Solution) *infer.Lasso {
+func (j *Job) intervals(ctx context.Context, m *model.Model, rows infer.Rows, s *solve.Solution) (map[engine.Term]*infer.Interval, error) {
+	eta, terms := j.predictorOn(rows.X, s), engine.Terms(s)
+	if j.Family.HasClasses() {
+		return j.classIntervals(ctx, m, rows, eta, terms)
+	}
+	intervals, err := j.lasso(m, infer.NewFit(rows, eta), terms).Intervals(ctx, model.Confidence)
+	byTerm := map[engine.Term]*infer.Interval{}
+	for k, found := range intervals {
+		byTerm[terms[k].Term] = found
+	}
+	return byTerm, err
+}
+
+func (j *Job) lasso(m *model.Model, fit *infer.Fit, terms []engine.TermValue) *infer.Lasso {
 	l := &infer.Lasso{
-		Fit: infer.NewFit(rows, j.predictorOn(rows.X, s)), Terms: j.inferTerms(engine.Terms(s)), Ridge: j.Options.Ridge, Unit: j.Options.Unit, Groupings: j.randomGroupings(m, rows.X.Total/float64(m.Rows)),
+		Fit: fit, Terms: j.inferTerms(terms), Ridge: j.Options.Ridge, Unit: j.Options.Unit, Groupings: j.randomGroupings(m, fit.X.Total/float64(m.Rows)),
 		Logistic: j.Family.CountsEvents() && !j.Family.Survival,
 	}
-	for _, feature := range rows.Features {
+	for _, feature := range fit.Features {
 		if j.Blocks[0].Factor(feature) == 0 || m.Lambda == 0 {
 			l.Free = append(l.Free, feature)
 		}
@@ -140,10 +144,14 @@ func (j *Job) testGroups(ctx context.Context, m *model.Model, rows infer.Rows) (
 	}
 	effects := make([]float64, rows.X.Features)
 	for _, t := range engine.Terms(result.Solution) {
-		effects[t.Feature] = t.Value
+		effects[t.Feature] += math.Abs(t.Value)
+	}
+	eta, fits := j.predictorOn(rows.X, result.Solution), make([]*infer.Fit, len(j.Columns))
+	for class := range fits {
+		fits[class] = infer.NewFit(j.ofClass(rows, eta, class, nil))
 	}
 	test := &model.GroupTest{}
-	test.P, test.Draws, err = infer.NewFit(rows, j.predictorOn(rows.X, result.Solution)).CellsDiffer(ctx, effects, tune.Seed(j.Options.Seed, "test"))
+	test.P, test.Draws, err = infer.CellsDiffer(ctx, fits, effects, tune.Seed(j.Options.Seed, "test"))
 	return test, err
 }
 
@@ -156,27 +164,9 @@ func (j *Job) Strengths(foldOf []int32, fold int, s *solve.Solution, terms []eng
 	for k, t := range j.inferTerms(terms) {
 		class := terms[k].Class
 		if fits[class] == nil {
-			fits[class] = infer.NewFit(j.ofClass(rows, eta, class))
+			fits[class] = infer.NewFit(j.ofClass(rows, eta, class, nil))
 		}
 		strengths[k] = fits[class].Strength(t)
 	}
 	return strengths
-}
-
-// ofClass returns one class against the rest, as a logistic fit. An outcome with no classes stays as it is.
-func (j *Job) ofClass(rows infer.Rows, eta []float64, class int) (infer.Rows, []float64) {
-	if !j.Family.HasClasses() {
-		return rows, eta
-	}
-	n := rows.X.Rows
-	y, logOdds, rest := make([]float64, n), make([]float64, n), make([]float64, len(j.Columns))
-	for i := range y {
-		for k := range rest {
-			rest[k] = eta[k*n+i]
-		}
-		rest[class] = math.Inf(-1)
-		y[i], logOdds[i] = validate.Indicator(j.Response.Class(i) == class), eta[class*n+i]-floats.LogSumExp(rest)
-	}
-	rows.Loss = family.Binomial(y, nil, rows.X.Weights, rows.X.Starts)
-	return rows, logOdds
 }

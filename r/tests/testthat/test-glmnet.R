@@ -48,6 +48,8 @@ test_that("a multinomial path is glmnet's", {
   fit <- quietly(cv.riata(a$x, y, a$groups, "multinomial", nfolds = 3))
   links <- sapply(coef(fit), function(totals) rowSums(cbind(1, a$x) * t(as.matrix(totals)[, as.character(a$groups)])))
   expect_equal(predict(fit, a$x, groups = a$groups), `rownames<-`(links, NULL))
+  ends <- confint(fit)
+  expect_gt(sum(ends[, 1] < ends[, 2], na.rm = TRUE), 0)
 })
 
 test_that("a pair of counts is glm's in a formula, and glmnet's in a matrix", {
