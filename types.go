@@ -1024,6 +1024,10 @@ type RowFits = model.RowFits
 //
 //		// Support has no counts where the model has no Evidence, and is then Thin only where the model shows as much.
 //		Support
+//
+//		// Against lists the classes that a class's effect, and its interval, are measured from: those in which the feature
+//		// has no effect. Where one of them deviates in a group within this effect's, it takes no part there.
+//		Against string
 //	}
 type Effect = model.Effect
 
