@@ -199,3 +199,68 @@ func TestIntervalsRefuseOtherSelections(t *testing.T) {
 		}
 	}
 }
+
+func widthOf(t *testing.T, roles riata.Roles, o riata.Options, columns ...riata.Column) float64 {
+	t.Helper()
+	roles.Outcomes, o.Taus = []string{"y"}, []riata.Float{riata.Inf}
+	e := effectOf(t, must(riata.Fit(t.Context(), must(riata.NewData(&riata.Table{Columns: columns}, roles)), o)), riata.Term{Feature: "x"})
+	return e.Upper - e.Lower
+}
+
+// Whichever likelihood compares a pair, it tells p(1-p) times its squared difference, where p is the chance that one is first.
+func TestPairsGiveTheClassicalInterval(t *testing.T) {
+	const rows, effect = 2000, 1.5
+	rng := rand.New(rand.NewPCG(7, 7))
+	x, place, information := column(rows, func(int) float64 { return rng.NormFloat64() }), make([]int, rows), 0.0
+	for i := 0; i < rows; i += 2 {
+		p := 1 / (1 + math.Exp(effect*(x[i+1]-x[i])))
+		place[i+int(indicator(rng.Float64() < p))] = 1
+		information += p * (1 - p) * (x[i] - x[i+1]) * (x[i] - x[i+1])
+	}
+	of := func(name string, value func(i int) int) riata.Column {
+		return riata.Numbers(name, column(rows, func(i int) float64 { return float64(value(i)) }))
+	}
+	pair, feature, sex := of("pair", func(i int) int { return i / 2 }), riata.Numbers("x", x), of("sex", func(int) int { return rng.IntN(2) })
+	time, event, first := of("y", func(i int) int { return 1 + place[i] }), of("event", func(int) int { return 1 }), of("y", func(i int) int { return 1 - place[i] })
+	widths := map[string]float64{
+		"survival":               widthOf(t, riata.Roles{Strata: "pair", Event: "event"}, withIntervals(riata.Cox, 0), pair, feature, time, event),
+		"survival across groups": widthOf(t, riata.Roles{Strata: "pair", Event: "event", Group: "sex"}, withIntervals(riata.Cox, 0), pair, feature, time, event, sex),
+		"matched across groups":  widthOf(t, riata.Roles{Strata: "pair", Group: "sex"}, withIntervals(riata.Binomial, 0), pair, feature, first, sex),
+	}
+	for name, width := range widths {
+		near(t, name, []float64{width * math.Sqrt(information) / 2 / 1.96}, []float64{1}, 0.12)
+	}
+}
+
+// Each of 60 patients is seen once by each of 8 raters, and the noise is 1.
+func TestCrossedGroupsNeedNoRepeatedPair(t *testing.T) {
+	const patients, raters = 60, 8
+	rng := rand.New(rand.NewPCG(8, 8))
+	patient, rater := column(patients*raters, func(i int) float64 { return float64(i / raters) }), column(patients*raters, func(i int) float64 { return float64(i % raters) })
+	x := column(len(rater), func(i int) float64 { return rater[i] + rng.NormFloat64() })
+	y := column(len(rater), func(i int) float64 { return x[i] + 3*math.Sin(patient[i]) + 3*math.Cos(rater[i]) + rng.NormFloat64() })
+	width := widthOf(t, riata.Roles{Group: "patient", Crossed: []string{"rater"}}, withIntervals(riata.Gaussian, 0.001),
+		riata.Numbers("patient", patient), riata.Numbers("rater", rater), riata.Numbers("x", x), riata.Numbers("y", y))
+	near(t, "the width over the classical one", []float64{width * math.Sqrt((patients-1)*(raters-1)) / 2 / 1.96}, []float64{1}, 0.2)
+}
+
+func TestCrossedGroupsAreTestedOneGroupingAtATime(t *testing.T) {
+	const patients, raters, runs = 20, 6, 20
+	p := func(seed uint64, deviation float64) float64 {
+		rng := rand.New(rand.NewPCG(seed, 9))
+		patient, rater := column(patients*raters, func(i int) float64 { return float64(i / raters) }), column(patients*raters, func(i int) float64 { return float64(i % raters) })
+		x := column(len(rater), func(i int) float64 { return rater[i] + rng.NormFloat64() })
+		y := column(len(rater), func(i int) float64 {
+			return x[i]*(1+deviation*indicator(rater[i] < 2)) + 3*math.Sin(patient[i]) + 3*math.Cos(rater[i]) + rng.NormFloat64()
+		})
+		table := &riata.Table{Columns: []riata.Column{riata.Numbers("patient", patient), riata.Numbers("rater", rater), riata.Numbers("x", x), riata.Numbers("y", y)}}
+		d := must(riata.NewData(table, riata.Roles{Outcomes: []string{"y"}, Group: "patient", Crossed: []string{"rater"}}))
+		return must(riata.Fit(t.Context(), d, withIntervals(riata.Gaussian, 0.02))).Evidence.Test.P
+	}
+	if found := p(0, 2); found > 0.01 {
+		t.Errorf("with a deviation, p is %v", found)
+	}
+	if mean := stat.Mean(column(runs, func(seed int) float64 { return p(uint64(seed), 0) }), nil); mean < 0.3 || mean > 0.7 {
+		t.Errorf("with none, p averages %v", mean)
+	}
+}

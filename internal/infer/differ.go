@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/riata/internal/design"
@@ -14,7 +15,7 @@ import (
 	"example.com/riata/internal/parallel"
 )
 
-// Each feature has a score in each cell, which is about 0 if the cell shares the pooled effect. The test takes the sum of
+// Each feature has a score in each group, which is about 0 if the group shares the pooled effect. The test takes the sum of
 // their standardised squares, which finds many small deviations, and the largest, which finds one. Its reference is the
 // same statistics with the signs of whole clusters' residuals flipped at random, and the pooled model taken out again
 // (Hemerik, Goeman and Finos, 2020).
@@ -86,16 +87,22 @@ type flipTest struct {
 	*region
 	// restored is the residual, with the variance that fitting took from it.
 	restored []float64
-	// By cell and feature, shares holds the cell's part of the information, and precisions the inverse of the score's
-	// variance, or 0 if the feature is constant there.
-	shares, precisions [][]float64
+	// members lists the cells of each group, by grouping.
+	members [][][]int
+	// By grouping, group and feature, shares holds the group's part of the information, and precisions the inverse of the
+	// score's variance, or 0 if the feature is constant there.
+	shares, precisions [][][]float64
 }
 
 func newFlipTest(f *Fit, effects []float64) *flipTest {
-	t := &flipTest{region: f.region(f.everyCell())}
+	t := &flipTest{region: f.region(f.everyCell()).additive()}
 	t.refit(effects)
 	t.restore()
-	t.weigh()
+	for _, of := range f.GroupOf {
+		groups := t.groups(of)
+		shares, precisions := t.weigh(groups)
+		t.members, t.shares, t.precisions = append(t.members, groups), append(t.shares, shares), append(t.precisions, precisions)
+	}
 	return t
 }
 
@@ -133,39 +140,74 @@ func (t *flipTest) restore() {
 
 // weigh gives each score the larger of its modelled and its observed variance. Flips cannot mimic the skew of a few
 // carriers' residuals, and the observed variance keeps such a score from standing out.
-func (t *flipTest) weigh() {
-	t.shares, t.precisions = make([][]float64, t.X.Groups()), make([][]float64, t.X.Groups())
-	totals, column, squares := make([]float64, len(t.Features)), make([]float64, len(t.rows)), make([]float64, len(t.rows))
-	kernel.Mul(t.root, t.residual, squares)
-	kernel.Mul(squares, squares, squares)
+func (t *flipTest) weigh(groups [][]int) (shares, precisions [][]float64) {
+	totals, squares := make([]float64, len(t.Features)), make([]float64, t.X.Rows)
+	for at, i := range t.rows {
+		squares[i] = t.root[at] * t.residual[at] * t.root[at] * t.residual[at]
+	}
 	var panel design.Panel
-	t.eachCell(func(g, from, to int) {
-		lo, hi := t.X.Span(g)
-		x, curvature := column[from:to], t.curvature[lo:hi]
-		weight := kernel.Dot(t.root[from:to], t.root[from:to])
-		t.shares[g], t.precisions[g] = make([]float64, len(t.Features)), make([]float64, len(t.Features))
-		panel.Aim(t.X, g, t.Features)
-		for k := 0; k < len(t.Features) && weight > 0; k++ {
-			panel.Column(k, x)
-			mean := 0.0
-			if !t.Uncentred {
-				mean = kernel.Dot(x, curvature) / weight
-			}
-			_, information, _, _ := kernel.Summary(x, curvature, mean)
-			_, observed, _, _ := kernel.Summary(x, squares[from:to], mean)
-			if variance := max(t.dispersion*information, observed); information > collinear*weight*mean*mean && variance > 0 {
-				t.shares[g][k], t.precisions[g][k] = information, 1/variance
-				totals[k] += information
+	column := make([]float64, t.X.Rows)
+	for _, cells := range groups {
+		means, weight := t.means(cells)
+		information, observed := make([]float64, len(t.Features)), make([]float64, len(t.Features))
+		for _, g := range cells {
+			lo, hi := t.X.Span(g)
+			panel.Aim(t.X, g, t.Features)
+			for k, mean := range means {
+				panel.Column(k, column[lo:hi])
+				_, modelled, _, _ := kernel.Summary(column[lo:hi], t.curvature[lo:hi], mean)
+				_, seen, _, _ := kernel.Summary(column[lo:hi], squares[lo:hi], mean)
+				information[k], observed[k] = information[k]+modelled, observed[k]+seen
 			}
 		}
-	})
-	for _, g := range t.cells {
-		for k, total := range totals {
-			if t.shares[g][k] > 0 {
-				t.shares[g][k] /= total
+		precision := make([]float64, len(t.Features))
+		for k, mean := range means {
+			variance := max(t.dispersion*information[k], observed[k])
+			if information[k] > collinear*weight*mean*mean && variance > 0 {
+				precision[k] = 1 / variance
+			} else {
+				information[k] = 0
 			}
+		}
+		kernel.Axpy(1, information, totals)
+		shares, precisions = append(shares, information), append(precisions, precision)
+	}
+	for _, share := range shares {
+		for k, total := range totals {
+			share[k] /= cmp.Or(total, 1)
 		}
 	}
+	return shares, precisions
+}
+
+// means returns each feature's in some cells, or 0 if the model has no constant, and those cells' curvature.
+func (t *flipTest) means(cells []int) (means []float64, weight float64) {
+	means, part := make([]float64, len(t.Features)), make([]float64, len(t.Features))
+	for _, g := range cells {
+		lo, hi := t.X.Span(g)
+		t.X.MulT(g, t.Features, t.curvature[lo:hi], part)
+		kernel.Axpy(1, part, means)
+		weight += floats.Sum(t.curvature[lo:hi])
+	}
+	if t.Uncentred || weight == 0 {
+		clear(means)
+	} else {
+		kernel.Scale(1/weight, means)
+	}
+	return means, weight
+}
+
+// groups lists the cells of each group of one grouping.
+func (t *flipTest) groups(of []int32) (groups [][]int) {
+	seen := map[int32]int32{}
+	for _, cell := range t.cells {
+		k := number(seen, of[cell])
+		if int(k) == len(groups) {
+			groups = append(groups, nil)
+		}
+		groups[k] = append(groups[k], cell)
+	}
+	return groups
 }
 
 // flip returns a draw of the residuals.
@@ -200,23 +242,35 @@ func (t *flipTest) statistics(residuals [][]float64, sums, peaks []float64) {
 			panel.Aim(t.X, g, features)
 			panel.MulTMany(parts, byCell[g])
 		})
-		pooled := make([]float64, len(features))
+		pooled, scores := make([]float64, len(features)), make([]float64, len(features))
 		for k := range residuals {
-			clear(pooled)
-			for _, g := range t.cells {
-				kernel.Axpy(1, byCell[g][k][:len(features)], pooled)
+			total := func(cells []int, sum []float64) {
+				clear(sum)
+				for _, g := range cells {
+					kernel.Axpy(1, byCell[g][k][:len(sum)], sum)
+				}
 			}
-			for _, g := range t.cells {
-				scores, shares, precisions := byCell[g][k], t.shares[g][first:], t.precisions[g][first:]
-				for j, total := range pooled {
-					excess := scores[j] - shares[j]*total
-					square := excess * excess * precisions[j]
-					sums[k] += square
-					if square > peaks[k] {
-						peaks[k] = square
-					}
+			total(t.cells, pooled)
+			for grouping, groups := range t.members {
+				for g, cells := range groups {
+					total(cells, scores)
+					sum, peak := squaredExcess(scores, pooled, t.shares[grouping][g][first:], t.precisions[grouping][g][first:])
+					sums[k], peaks[k] = sums[k]+sum, max(peaks[k], peak)
 				}
 			}
 		}
 	}
+}
+
+// squaredExcess returns the sum and the largest of a group's standardised squares, over and above its share of the pooled scores.
+func squaredExcess(scores, pooled, shares, precisions []float64) (sum, peak float64) {
+	for j, total := range pooled {
+		excess := scores[j] - shares[j]*total
+		square := excess * excess * precisions[j]
+		sum += square
+		if square > peak {
+			peak = square
+		}
+	}
+	return sum, peak
 }

@@ -20,6 +20,10 @@ type Rows struct {
 	Loss family.Loss
 	// Clusters and Strata number each row's, and may be nil.
 	Clusters, Strata []int32
+	// GroupOf holds each cell's group, in each of one or more groupings.
+	GroupOf [][]int32
+	// Events says that each row is an event or not, so that the loss's Hessian is the variance of its score.
+	Events bool
 	// Uncentred says that the model has no intercept, and nothing in its place.
 	Uncentred bool
 	// Features lists those that the model could use.
@@ -35,6 +39,9 @@ type Fit struct {
 	score, curvature []float64
 	// count is the rows that take part, and dispersion the scores' variance over the curvature.
 	count, dispersion float64
+	// leastDispersion is what events must have. Their residuals show less where the fit nearly separates them, and in
+	// small strata, where they cancel each other.
+	leastDispersion float64
 }
 
 // NewFit takes the linear predictor without the offset.
@@ -49,6 +56,9 @@ func NewFit(r Rows, eta []float64) *Fit {
 	kernel.Scale(f.count, f.score)
 	kernel.Scale(f.count, f.curvature)
 	f.dispersion = kernel.Dot(f.score, f.score) / floats.Sum(f.curvature)
+	if r.Events {
+		f.leastDispersion = f.count * kernel.Dot(r.X.Weights, f.curvature) / floats.Sum(f.curvature)
+	}
 	return f
 }
 

@@ -101,7 +101,7 @@ type debiased struct {
 
 func (l *Lasso) debias(term Term, p place, tail float64) debiased {
 	d, curved := debiased{place: p}, !l.Loss.Traits().Quadratic
-	t, between := l.region(p.cells).target(term.Feature), 0.0
+	t, between := l.region(p.cells).additive().target(term.Feature), 0.0
 	if t.length > 0 {
 		between = l.between(t.region, term.Feature)
 	} else if among := l.amongGroups(p.cells, term.Feature); among != nil && term.Cells == nil {

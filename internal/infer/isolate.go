@@ -1,7 +1,6 @@
 package infer
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -83,12 +82,12 @@ func (l *Lasso) between(r *region, feature int) (information float64) {
 // no such grouping. Their levels are then noise, so each group is a cluster, and weighs less by as much as its level,
 // and those within it, can absorb.
 func (l *Lasso) amongGroups(cells []int, feature int) *region {
-	k := slices.IndexFunc(l.Groupings, func(g Grouping) bool {
+	k := slices.IndexFunc(l.GroupOf[:len(l.Groupings)], func(of []int32) bool {
 		values := map[int32]float64{}
 		return each.All(cells, func(cell int) bool {
 			value, constant := l.X.Level(cell, feature)
-			first, seen := values[g.Of[cell]]
-			values[g.Of[cell]] = value
+			first, seen := values[of[cell]]
+			values[of[cell]] = value
 			return constant && (!seen || first == value)
 		})
 	})
@@ -100,30 +99,23 @@ func (l *Lasso) amongGroups(cells []int, feature int) *region {
 		innermost++
 	}
 	f.curvature, f.Clusters = slices.Clone(f.curvature), make([]int32, len(f.eta))
-	for _, g := range slices.Backward(l.Groupings[k : innermost+1]) {
-		weights := map[int32]float64{}
+	for g := innermost; g >= k; g-- {
+		of, weights := l.GroupOf[g], map[int32]float64{}
 		for _, cell := range cells {
-			weights[g.Of[cell]] += floats.Sum(f.curvature[f.X.Starts[cell]:f.X.Starts[cell+1]])
+			weights[of[cell]] += floats.Sum(f.curvature[f.X.Starts[cell]:f.X.Starts[cell+1]])
 		}
 		for _, cell := range cells {
 			for i := f.X.Starts[cell]; i < f.X.Starts[cell+1]; i++ {
-				f.curvature[i], f.Clusters[i] = f.curvature[i]/(1+g.Rho*weights[g.Of[cell]]), g.Of[cell]
+				f.curvature[i], f.Clusters[i] = f.curvature[i]/(1+l.Groupings[g].Rho*weights[of[cell]]), of[cell]
 			}
 		}
 	}
 	r := f.region(cells)
-	clear(r.set)
-	r.setWeight = []float64{kernel.Dot(r.root, r.root)}
-	if outer := k - 1; l.Groupings[k].Nested { // the enclosing groups' levels are noise too, which comparing within them avoids
-		r.setWeight = make([]float64, slices.Max(l.Groupings[outer].Of)+1)
-		r.eachCell(func(cell, from, to int) {
-			set := l.Groupings[outer].Of[cell]
-			copy(r.set[from:to], slices.Repeat([]int32{set}, to-from))
-			r.setWeight[set] += kernel.Dot(r.root[from:to], r.root[from:to])
-		})
-		for set, weight := range r.setWeight {
-			r.setWeight[set] = cmp.Or(weight, math.Inf(1))
+	r.useSets(r.partition(func(cell, _ int) int32 {
+		if l.Groupings[k].Nested { // the enclosing groups' levels are noise too, which comparing within them avoids
+			return l.GroupOf[k-1][cell]
 		}
-	}
+		return 0
+	}))
 	return r
 }

@@ -21,8 +21,7 @@ type Term struct {
 
 // A Grouping has random levels.
 type Grouping struct {
-	// Of holds each cell's group. Nested says that the groups lie within those of the grouping before.
-	Of     []int32
+	// Nested says that the groups lie within those of the grouping before.
 	Nested bool
 	// Rho is the levels' variance over the noise's, for rows of the mean weight.
 	Rho float64

@@ -118,7 +118,8 @@ func (t *target) searchPartly(bar float64) {
 
 // hasRoom leaves two thirds of the rows to estimate from.
 func (t *target) hasRoom() bool {
-	return t.length > 0 && len(t.basis) < mostNeighbours && 2*float64(len(t.basis)) < t.freedom()
+	neighbours := len(t.basis) - t.levels
+	return t.length > 0 && neighbours < mostNeighbours && 2*float64(neighbours) < t.freedom()
 }
 
 // mostCorrelated lists the features that may explain the least share of the target, by their spread over all rows.

@@ -2,6 +2,7 @@ package infer
 
 import (
 	"math"
+	"slices"
 
 	"example.com/riata/internal/design"
 	"example.com/riata/internal/kernel"
@@ -17,7 +18,7 @@ type region struct {
 	size float64
 	// root is the curvature's, and residual is the score over it.
 	root, residual []float64
-	// set numbers the sets of rows that have a free constant: each stratum within each cell.
+	// set numbers the sets of rows that have a free constant: at first, each stratum within each cell.
 	set       []int32
 	setWeight []float64
 	// runs bounds the stretches of rows that are in one set.
@@ -25,8 +26,9 @@ type region struct {
 	// cluster numbers the rows' clusters. Without any, each row is one.
 	cluster  []int32
 	clusters int
-	// basis holds orthonormal vectors, which span the nuisance terms.
-	basis [][]float64
+	// basis holds orthonormal vectors, which span the nuisance terms. The first few, levels, stand for further constants.
+	basis  [][]float64
+	levels int
 }
 
 // collinear is the share of a vector's squared length below which what is left of it counts as rounding error.
@@ -38,43 +40,37 @@ func (f *Fit) region(cells []int) *region {
 	for _, g := range cells {
 		rows += f.X.Starts[g+1] - f.X.Starts[g]
 	}
-	r.rows, r.set, r.cluster = make([]int, rows), make([]int32, rows), make([]int32, rows)
-	sets, clusters := map[int32]int32{}, map[int32]int32{}
+	r.rows, r.cluster = make([]int, rows), make([]int32, rows)
+	sets, strata, clusters := partition{of: make([]int32, rows)}, map[int32]int32{}, map[int32]int32{}
 	r.eachCell(func(g, from, to int) {
-		clear(sets)
+		clear(strata)
 		r.size += countRows(f.X.Weights[f.X.Starts[g]:f.X.Starts[g+1]])
 		for at := from; at < to; at++ {
 			i := f.X.Starts[g] + at - from
-			r.rows[at], r.set[at], r.cluster[at] = i, int32(len(r.setWeight)), int32(at)
+			r.rows[at], sets.of[at], r.cluster[at] = i, int32(sets.parts), int32(at)
 			if f.Strata != nil {
-				r.set[at] += number(sets, f.Strata[i])
+				sets.of[at] += number(strata, f.Strata[i])
 			}
 			if f.Clusters != nil {
 				r.cluster[at] = number(clusters, f.Clusters[i])
 			}
-			if at == from || r.set[at] != r.set[at-1] {
-				r.runs = append(r.runs, at)
-			}
 		}
-		r.setWeight = append(r.setWeight, make([]float64, max(1, len(sets)))...)
+		sets.parts += max(1, len(strata))
 	})
-	r.runs = append(r.runs, rows)
 	r.clusters = len(r.rows)
 	if f.Clusters != nil {
 		r.clusters = len(clusters)
 	}
 	r.root, r.residual = make([]float64, len(r.rows)), make([]float64, len(r.rows))
 	for at, i := range r.rows {
-		r.setWeight[r.set[at]] += f.curvature[i]
 		if f.curvature[i] > 0 {
 			r.root[at] = math.Sqrt(f.curvature[i])
 			r.residual[at] = f.score[i] / r.root[at]
 		}
 	}
-	for k, weight := range r.setWeight {
-		if weight == 0 || f.Uncentred {
-			r.setWeight[k] = math.Inf(1) // no mean is taken out
-		}
+	r.useSets(sets)
+	if f.Uncentred {
+		r.setWeight = slices.Repeat([]float64{math.Inf(1)}, sets.parts)
 	}
 	return r
 }

@@ -16,7 +16,7 @@ const fewestClusters = 3
 // small-sample corrections of Bell and McCaffrey (2002). Each is widened so that a normal tail stands for Student's.
 func (t *target) variance(coupling, tail float64) float64 {
 	fitted := t.size - t.freedom() + 1
-	modelled := t.dispersion * t.length * coupling * t.size / (t.size - fitted) * student(t.count-fitted, tail)
+	modelled := t.length * coupling * max(t.leastDispersion, t.dispersion*t.size/(t.size-fitted)*student(t.count-fitted, tail))
 
 	squares, leverages := t.leverages(t.u)
 	scores, shrinkage := make([]float64, t.clusters), kernel.Dot(t.u, t.residual)/t.length // which is no part of the noise

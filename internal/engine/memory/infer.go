@@ -22,6 +22,7 @@ func (j *Job) inferRows(weights []float64, threads int) infer.Rows {
 	r := infer.Rows{
 		X: j.Layout.View(weights, j.Options, threads), Clusters: j.clusters(), Strata: j.Response.Strata,
 		Uncentred: j.Options.NoIntercept && !j.Family.Relative(), Threads: threads,
+		GroupOf: j.groupOfCells(), Events: j.Family.HasEvents() || j.Family.HasClasses(),
 	}
 	r.Loss = j.Response.Loss(r.X.Weights)
 	for feature := range r.X.Features {
@@ -116,14 +117,23 @@ func (j *Job) randomGroupings(m *model.Model, weight float64) (stated []infer.Gr
 			return nil
 		}
 		rho := cmp.Or(g.Levels, &model.Levels{}).Rho
-		stated = append(stated, infer.Grouping{Of: make([]int32, len(j.Layout.Labels)), Nested: g.Within != "", Rho: rho * weight})
+		stated = append(stated, infer.Grouping{Nested: g.Within != "", Rho: rho * weight})
+	}
+	return stated
+}
+
+// groupOfCells returns each cell's group in each grouping.
+func (j *Job) groupOfCells() [][]int32 {
+	of := make([][]int32, max(1, len(j.Layout.Data.Groupings)))
+	for k := range of {
+		of[k] = make([]int32, len(j.Layout.Labels))
 	}
 	for b, block := range j.Blocks[1:] {
 		for _, cell := range block.Groups {
-			stated[block.Grouping].Of[cell] = int32(b)
+			of[block.Grouping][cell] = int32(b)
 		}
 	}
-	return stated
+	return of
 }
 
 // testGroups tests the residuals of the best model with no deviations.
