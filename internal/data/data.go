@@ -29,6 +29,10 @@ type Data struct {
 	Event                  Column
 	Weights, Offset, Entry []float64
 
+	// Expanded data have each row's place among so many of the table's.
+	origins   []int
+	tableRows int
+
 	// Notes tells of the columns that were left out, and of other doubts about the table.
 	Notes []Note
 }

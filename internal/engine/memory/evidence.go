@@ -108,7 +108,8 @@ func (j *Job) validate(ctx context.Context, f *fitted) error {
 		}
 	}
 	if e.Rows != nil {
-		e.Rows.Place(j.Layout.Order, j.Response.Weights, j.Layout.Data.Rows)
+		places, length := j.Layout.Data.InTable(j.Layout.Order)
+		e.Rows.Place(places, j.Response.Weights, length)
 	}
 	return nil
 }

@@ -19,11 +19,19 @@ func Prepare(ctx context.Context, d *data.Data, o spec.Options, folds bool) (*Jo
 	if err := spec.CheckSole(d, o); err != nil {
 		return nil, err
 	}
-	d, err := d.WithCurves(o.Smooth)
+	d, err := asFitted(d, o)
 	if err != nil {
 		return nil, err
 	}
 	return NewLayout(d, o.Threads).Job(ctx, 0, o, folds)
+}
+
+// asFitted returns the data with any curves, and with a frequency table of labels expanded.
+func asFitted(d *data.Data, o spec.Options) (*data.Data, error) {
+	if f := o.Family.For(d.Roles).Family(); f.Labelled || f.HasClasses() {
+		d = d.Expanded()
+	}
+	return d.WithCurves(o.Smooth)
 }
 
 // Fit returns the model of data that have one outcome.
@@ -40,7 +48,7 @@ func FitEach(ctx context.Context, d *data.Data, o spec.Options, emit func(k int,
 	if err := o.Validate(); err != nil {
 		return err
 	}
-	d, err := d.WithCurves(o.Smooth)
+	d, err := asFitted(d, o)
 	if err != nil {
 		return err
 	}

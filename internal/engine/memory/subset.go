@@ -15,12 +15,9 @@ func (l *Layout) GroupData() func(g int) *data.Data {
 	}
 	return func(g int) *data.Data {
 		rows := l.Order[l.Starts[g]:l.Starts[g+1]]
-		column := func(c data.Column) data.Column {
-			return data.Column{Name: c.Name, Values: each.Pick(c.Values, rows), Codes: each.Pick(c.Codes, rows), Levels: c.Levels, Declared: c.Declared}
-		}
 		own := &data.Data{
-			Rows: len(rows), Roles: d.Roles, Encoding: d.Encoding, Outcomes: []data.Column{column(d.Outcomes[0])},
-			Fold: column(d.Fold), Cluster: column(d.Cluster), Event: column(d.Event), Strata: column(d.Strata),
+			Rows: len(rows), Roles: d.Roles, Encoding: d.Encoding, Outcomes: []data.Column{data.PickRows(d.Outcomes[0], rows)},
+			Fold: data.PickRows(d.Fold, rows), Cluster: data.PickRows(d.Cluster, rows), Event: data.PickRows(d.Event, rows), Strata: data.PickRows(d.Strata, rows),
 			Weights: each.Pick(d.Weights, rows), Offset: each.Pick(d.Offset, rows), Entry: each.Pick(d.Entry, rows),
 		}
 		own.Roles.Group, own.Roles.Crossed = "", nil
