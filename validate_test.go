@@ -6,6 +6,7 @@ import (
 	"math"
 	"os/exec"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -121,6 +122,30 @@ func TestRowsTooFewOrTooAlikeGiveFiniteScores(t *testing.T) {
 			m.Evidence.Validation = must(riata.Validate(m, table, 0))
 			if _, err := m.MarshalJSON(); err != nil || m.Evidence.Validation.Overall.Rows != len(rows) {
 				t.Errorf("%s, rows %v: %v", family, rows, err)
+			}
+		}
+	}
+}
+
+func TestRoundingErrorIsNoScore(t *testing.T) {
+	for _, family := range families {
+		for _, groups := range []int{0, 3} {
+			s := simulate(4, family, 90, 3, groups)
+			table, _ := s.table()
+			m := s.fit(t, riata.Options{Family: family, Lambdas: []float64{100}})
+			for _, measure := range must(riata.Validate(m, table, 0)).Overall.Measures {
+				shown := []float64{measure.Value}
+				if measure.Baseline != nil {
+					shown = append(shown, *measure.Baseline, measure.Value-*measure.Baseline)
+				}
+				for _, interval := range []*riata.Interval{measure.Interval, measure.Gain} {
+					if interval != nil {
+						shown = append(shown, interval.Upper-interval.Lower)
+					}
+				}
+				if slices.ContainsFunc(shown, func(v float64) bool { return v != 0 && math.Abs(v) < 1e-13 }) {
+					t.Errorf("%s in %d groups: %s shows %v", family, groups, measure.Name, shown)
+				}
 			}
 		}
 	}

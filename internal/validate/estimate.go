@@ -43,7 +43,24 @@ func (e estimate) through(value, slope float64) estimate {
 func (e estimate) less(other estimate) estimate {
 	difference := estimate{e.value - other.value, slices.Clone(e.influence)}
 	kernel.Axpy(-1, other.influence, difference.influence)
-	return difference
+	return difference.beside(math.Abs(e.value))
+}
+
+// rounding is the share of a number that its sums may have got wrong, with room to spare.
+const rounding = 1e-11
+
+// beside returns the estimate without what is only rounding error, next to its own parts or to a number of some size.
+// That would otherwise be printed, and could even have an interval that leaves out 0.
+func (e estimate) beside(size float64) estimate {
+	spread := math.Sqrt(kernel.Dot(e.influence, e.influence))
+	least := rounding * max(size, spread, math.Abs(e.value))
+	if math.Abs(e.value) < least {
+		e.value = 0
+	}
+	if spread < least {
+		clear(e.influence)
+	}
+	return e
 }
 
 // A scale is one on which an estimate is nearly normal, and has no bounds. slope is that of to.

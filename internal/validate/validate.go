@@ -138,13 +138,17 @@ func (r *Rows) scores(group string) model.Scores {
 		s.Events = int(math.Round(floats.Dot(r.Y, r.Weights)))
 	}
 	for _, m := range r.measures() {
-		own := m.of(r.Link)
+		own := m.of(r.Link).beside(0)
 		if !own.finite() {
 			continue
 		}
 		found := model.Measure{Name: m.name, Value: own.value, Interval: r.interval(own, m.scale)}
 		if null := m.baseline(); null.finite() {
-			found.Baseline, found.Gain = &null.value, r.interval(own.less(null), plain)
+			gain := own.less(null)
+			if gain.value == 0 {
+				null.value = own.value
+			}
+			found.Baseline, found.Gain = &null.value, r.interval(gain, plain)
 		}
 		s.Measures = append(s.Measures, found)
 	}
