@@ -19,7 +19,10 @@ call_settings <- function(frame) {
     if (key == "groups" && !is.null(grouping_terms(expression))) return(grouping_terms(expression))
     eval(expression, without_integer64(as.data.frame(data)), environment(frame$x))
   }, keys, written, promised)
-  stats::setNames(settings, keys)
+  # A call of the data's columns alone can be worked out for new rows too.
+  of_columns <- function(e) is.call(e) && length(all.vars(e)) > 0 && all(all.vars(e) %in% names(data))
+  lasting <- Filter(of_columns, stats::setNames(written, keys)[keys %in% c("offset", "weights", "trials", "strata")])
+  structure(settings, names = keys, written = lasting)
 }
 
 # The variables that an expression looks up: in d$site, only d.

@@ -16,7 +16,7 @@ cv.riata <- function(x, y = NULL, groups = NULL, family = NULL, weights = NULL, 
 # nolint end
 
 riata_constrained <- function(x, y = NULL, groups = NULL, radii = NULL, ..., data = NULL) {
-  fit_models(describe_problem(x, y, data, c(call_settings(environment()), constrained = TRUE)))
+  fit_models(describe_problem(x, y, data, replace(call_settings(environment()), "constrained", TRUE)))
 }
 
 # Folds and resamples follow set.seed(), unless a seed is given.

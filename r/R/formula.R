@@ -1,7 +1,8 @@
 # A formula picks and transforms columns. It makes no model matrix: categories and missing values are
 # left to the riata program, so that one data set gives one model in every language.
 
-formula_parts <- function(formula, data, roles) {
+# written holds the calls that gave some of the roles, such as log(days).
+formula_parts <- function(formula, data, roles, written) {
   if (length(formula) != 3) fail("the formula needs an outcome on its left side")
   if (!is.data.frame(data)) fail("a formula needs a data frame as data")
   data <- without_integer64(as.data.frame(data))
@@ -24,8 +25,8 @@ formula_parts <- function(formula, data, roles) {
     if (!is.null(roles$offset)) fail("give the offset in the formula or as an argument, not both")
     roles$offset <- features$offset
   }
-  # New rows' outcomes and strata are worked out in the same way.
-  derived <- list(response = if (is.call(outcome)) outcome, roles = Filter(is.call, specials$roles))
+  # New rows' outcomes and roles are worked out in the same way.
+  derived <- list(response = if (is.call(outcome)) outcome, roles = c(Filter(is.call, specials$roles), written))
   if (any(lengths(derived) > 0)) {
     features$terms <- c(features$terms, derived, list(response_columns = intersect(all.vars(outcome), names(data))))
     features$terms$scope <- features$terms[["scope"]] %||% remember(environment(formula))
@@ -76,10 +77,10 @@ formula_features <- function(formula, data, role_columns) {
   if (attr(terms, "intercept") == 0) fail("the formula drops the intercept; pass intercept = FALSE for that")
   variables <- as.list(attr(terms, "variables"))[-1]
   heads <- vapply(Filter(is.call, variables), function(v) sub(".*::", "", deparse1(v[[1]])), "")
-  if (any(heads %in% c("strata", "cluster", "|", "||"))) {
+  if (any(heads %in% c("strata", "cluster", "|", "||") | grepl("^frailty($|[.])", heads))) {
     fail("pass a grouping factor as groups, not in the formula; strata() and cluster() must be terms of their own")
   }
-  point_to_smooth(Filter(is.call, variables)[heads %in% c("ns", "bs", "poly")], names(data))
+  point_to_smooth(Filter(is.call, variables)[heads %in% c("ns", "bs", "poly", "pspline", "rcs")], names(data))
   members <- matrix(attr(terms, "factors"), length(variables))
   alone <- rowSums(members[, attr(terms, "order") == 1, drop = FALSE]) > 0
   frame <- stats::model.frame(terms, data, na.action = stats::na.pass)

@@ -12,7 +12,8 @@ describe_problem <- function(x, y, data, settings) {
   in_formula <- inherits(x, "formula")
   table <- if (in_formula) data %||% y else x
   given$groups <- as_groupings(given[["groups"]], table, isTRUE(settings[["nested"]]))
-  parts <- if (in_formula) formula_parts(x, table, given) else list(x = x, y = y, roles = given)
+  written <- attr(settings, "written")
+  parts <- if (in_formula) formula_parts(x, table, given, written) else list(x = x, y = y, roles = given)
   if (is.null(parts$y)) fail("y is missing")
   options$event_label <- options[["event_label"]] %||% stated_event(parts$y, parts$response)
   if (is_surv(parts$y)) options$family <- options[["family"]] %||% "cox"
@@ -21,6 +22,9 @@ describe_problem <- function(x, y, data, settings) {
   rows <- if (!is.null(settings[["subset"]])) subset_rows(settings$subset, parts$x)
   parts <- subset_parts(parts, rows)
   roles <- describe_roles(with_trials(parts$roles, parts$y, options[["family"]]))
+  if (length(parts$terms$roles) > 0) {
+    parts$terms$roles <- Filter(is.call, with_trials(parts$terms$roles, parts$y, options[["family"]], parts$roles))
+  }
   if (paired) {
     parts$terms$event_column <- event_column(parts$y, options[["event_label"]], in_formula)
     options$event_label <- NULL

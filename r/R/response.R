@@ -86,8 +86,8 @@ describe_counts <- function(y, event) {
 }
 
 # As in glm, the weights of a binomial outcome of proportions are their trials.
-with_trials <- function(roles, y, family) {
+with_trials <- function(roles, y, family, given = roles) {
   shares <- identical(family, "binomial") && NCOL(y) == 1 && is.numeric(y) && any(y > 0 & y < 1, na.rm = TRUE)
-  if (shares && is.null(roles[["trials"]])) roles[c("trials", "weights")] <- list(roles[["weights"]], NULL)
+  if (shares && is.null(given[["trials"]])) roles[c("trials", "weights")] <- list(roles[["weights"]], NULL)
   roles
 }

@@ -104,7 +104,11 @@ as.data.frame.riata_validation <- function(x, ...) x$scores
 
 print.riata_validation <- function(x, digits = 3, ...) {
   overall <- x$scores[x$scores$group == "", names(x$scores) != "group"]
-  print(Filter(function(values) !all(is.na(values)), overall), digits = digits, row.names = FALSE)
+  shown <- Filter(function(values) !all(is.na(values)), overall)
+  # Each measure has its own scale, so each cell is rounded alone.
+  scores <- setdiff(names(shown), c("measure", "rows", "events"))
+  shown[scores] <- lapply(shown[scores], function(values) vapply(values, format, "", digits = digits))
+  print(shown, row.names = FALSE)
   if (!is.null(x[["time"]])) cat(sprintf("The Brier score and the calibration are at time %g.\n", x$time))
   invisible(x)
 }

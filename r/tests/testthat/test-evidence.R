@@ -66,3 +66,26 @@ test_that("the figures draw what the table holds", {
   expect_equal(colnames(fitted(both)), c("y", "dose"))
   expect_match(riata_sql(fit, "rows"), "AS prediction|AS \"prediction\"")
 })
+
+test_that("roles that are calls of the data's columns are worked out in new rows", {
+  set.seed(1)
+  d <- data.frame(x = rnorm(60), days = runif(60, 1, 9), half = rep(1:3, 20))
+  d$count <- rpois(60, d$days * exp(d$x / 2))
+  fit <- cv.riata(count ~ x, d, family = poisson, offset = log(days), weights = 2 * half, lambda = 0)
+  reference <- glm(count ~ x, poisson, d, offset = log(days), weights = 2 * half)
+  new <- d[1:30, ]
+  expect_equal(predict(fit, new), unname(predict(reference, new)), tolerance = 1e-4)
+  expect_equal(predict(fit, transform(new, half = NA)), predict(fit, new))
+  scores <- riata_validate(fit, new)$scores
+  errors <- abs(new$count - predict(fit, new, type = "response"))
+  expect_equal(scores$value[scores$measure == "mae"], weighted.mean(errors, new$half))
+
+  d$share <- rbinom(60, 2 * d$half, plogis(d$x)) / (2 * d$half)
+  shares <- cv.riata(share ~ x, d, family = binomial, weights = 2 * half, lambda = 0)
+  expect_equal(riata_validate(shares, d)$scores$events[1], sum(2 * d$half * d$share))
+})
+
+test_that("a frailty is not taken for a number", {
+  d <- data.frame(y = rnorm(20), x = rnorm(20), patient = rep(1:10, 2))
+  expect_error(cv.riata(y ~ x + frailty(patient), d), "pass a grouping factor as groups")
+})
