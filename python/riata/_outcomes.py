@@ -106,6 +106,13 @@ class Models(ByOutcome[Model], Effects):
         columns = {name: model.residuals(kind=kind) for name, model in self.items()}
         return table(columns, next(iter(self.values()))._index)
 
+    def augment(self, X: Matrix | None = None, **arguments: Any) -> pd.DataFrame:
+        """Each model's `augment`, stacked under a first column `outcome`. Its rows keep their index, for a join."""
+        import pandas as pd
+
+        parts = {outcome: model.augment(X, **arguments) for outcome, model in self.items()}
+        return pd.concat(parts, names=["outcome"]).reset_index("outcome")
+
     def validate(self, X: Matrix | None = None, **arguments: Any) -> pd.DataFrame:
         """The `scores` of each model's `validate`."""
         return self._stacked(lambda model: model.validate(X, **arguments).scores)

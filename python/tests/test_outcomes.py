@@ -32,6 +32,14 @@ def test_tables_and_predictions_are_each_models(screen):
     assert_allclose(predicted.y2, alone.predict(screen), atol=1e-6)
 
 
+def test_augment_stacks_each_models_rows_under_their_index(screen):
+    models = riata.fit_each(screen, ["y", "y2"], "site", folds=3)
+    for rows in (None, screen.tail(7)):
+        added = models.augment(rows)
+        assert_frame_equal(added[added.outcome == "y2"].drop(columns="outcome"), models["y2"].augment(rows))
+    assert len(screen.join(models.augment())) == 2 * len(screen)
+
+
 def test_analyses_are_each_outcomes_own(screen, tmp_path):
     models = riata.fit_each(screen, ["y", "y2"], "site", folds=3)
     alone = screen.drop(columns="y"), "y2", "site"
