@@ -25,6 +25,8 @@ type column struct {
 	Declared riata.Declaration
 	// Nested marks a grouping that lies within the one before it.
 	Nested bool
+	// Series says that the name is a series' own, which one that was worked out from another keeps.
+	Series bool
 	// literal says that none of its labels is a mark of a missing value.
 	literal bool
 }

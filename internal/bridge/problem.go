@@ -8,6 +8,7 @@ import (
 
 	"example.com/riata"
 	"example.com/riata/internal/bridge/message"
+	"example.com/riata/internal/outcome"
 )
 
 // problem is the request of every method that fits.
@@ -41,6 +42,7 @@ func (p *problem) prepare() (*riata.Data, riata.Options, error) {
 	for k := range p.Y {
 		p.Y[k].literal = p.Options.LiteralOutcome
 	}
+	t.disownOffset(p.Roles.Offset, o.Family.Family())
 	d, err := t.data(p.Y, p.Roles, riata.Roles{
 		Drop: p.Options.Drop, Categorical: p.Options.Categorical, Reference: p.Options.Reference, Literal: p.Options.Literal,
 		IndependentRows: p.Options.IndependentRows,
@@ -68,6 +70,14 @@ func (p *problem) prepare() (*riata.Data, riata.Options, error) {
 		d.Arrange(o)
 	}
 	return d, o, err
+}
+
+// disownOffset takes its name from an offset that may be a function of the column so called. np.log(df.years) keeps the
+// name years, and new rows' own years would then pass for their offset.
+func (t *table) disownOffset(c *column, f *outcome.Family) {
+	if c != nil && c.Series && f != nil && !f.Squared && !slices.Contains(t.names, c.Name) && !outcome.IsCalledOffset(c.Name) {
+		c.Name = ""
+	}
 }
 
 // sortRadii puts the named radii of the deviations in the order of the groups.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"strings"
 
 	"example.com/riata/internal/data"
 )
@@ -69,6 +70,11 @@ var (
 	logName      = regexp.MustCompile(`(?i:^l(og|n)|(^|[^a-z])(log|ln)|log$)|[a-z]L(og|n)`)
 	exposureName = regexp.MustCompile(`(?i)expos|year|yrs|month|day|time|pop|follow|duration`)
 )
+
+// IsCalledOffset reports whether a column's name says that it is on the scale of a link.
+func IsCalledOffset(column string) bool {
+	return logName.MatchString(column) || strings.Contains(strings.ToLower(column), "offset")
+}
 
 // checkLogExposure refuses an offset that is nowhere negative, if it is too wide to be a logarithm, or if the
 // counts are much likelier under its logarithm. Features can hide how the counts follow a true log exposure, so

@@ -114,7 +114,7 @@ def column(role: str, values: Any, X: Matrix) -> Record | None:
     if is_frame(values) and values.shape[1] == 1:
         (values,) = frame_columns(values)
     name, values = values if isinstance(values, Named) else (getattr(values, "name", None), values)
-    return {"name": name if isinstance(name, str) else None, **_cells_of(role, values)}
+    return {"name": name if isinstance(name, str) else None, "series": True, **_cells_of(role, values)}
 
 
 def _cells_of(role: str, values: Any) -> Record:

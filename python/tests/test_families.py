@@ -130,3 +130,17 @@ def test_limits_hold_in_every_group(arrays):
         totals = model.common + model.deviations
         assert_allclose(totals[:, 0], 0.5)
         assert totals[:, 1].min() >= -1e-12 > totals.min()
+
+
+def test_an_exposure_does_not_pass_for_its_logarithm():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"x": rng.normal(size=80), "years": rng.uniform(0.5, 3, 80)})
+    rows["log_years"] = np.log(rows.years)
+    counts = rng.poisson(rows.years * np.exp(rows.x))
+    worked_out, named = (
+        riata.fit(rows[["x"]], counts, family="poisson", offset=offset, lambdas=0.01)
+        for offset in (np.log(rows.years), rows.log_years)
+    )
+    with pytest.raises(riata.InputError, match="pass offset"):
+        worked_out.predict(rows)
+    assert_allclose(worked_out.predict(rows, offset=np.log(rows.years)), named.predict(rows))
