@@ -112,7 +112,8 @@ func (f *sourceFlags) loadAll(e *env, paths []string, roles riata.Roles) (*riata
 var ballast []byte //nolint:unused // it works by being reachable
 
 // paceCollector keeps garbage from piling up as high as a large matrix, which is Go's default, and from being
-// collected every few milliseconds beside a small one.
+// collected every few milliseconds beside a small one. The engine collects only within a search, since a library may not
+// change its program's settings. Beside that, this takes a third off the peak of intervals, stability or a blend.
 func paceCollector(matrixBytes int) {
 	const modest = 32 << 20
 	ballast = make([]byte, max(0, modest-matrixBytes))

@@ -2,6 +2,7 @@ package data
 
 import (
 	"slices"
+	"sort"
 
 	"example.com/riata/internal/curve"
 	"example.com/riata/internal/names"
@@ -216,3 +217,6 @@ func (e Encoding) Finder() func(pattern, setting string) ([]int, error) {
 		return features, nil
 	}
 }
+
+// VariableOf returns the index of the variable that feature j belongs to, given an encoding's FirstFeatures.
+func VariableOf(first []int, j int) int { return sort.SearchInts(first, j+1) - 1 }

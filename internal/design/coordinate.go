@@ -1,6 +1,9 @@
 package design
 
-import "example.com/riata/internal/kernel"
+import (
+	"example.com/riata/internal/each"
+	"example.com/riata/internal/kernel"
+)
 
 // Coordinate returns column j over group g, or All, ready for Pack.
 func (d *Design) Coordinate(g, j int) kernel.Coordinate {
@@ -13,7 +16,7 @@ func (d *Design) Coordinate(g, j int) kernel.Coordinate {
 // so that a sweep reads them as one stream.
 func Pack(coordinates []*kernel.Coordinate) {
 	padded := func(c *kernel.Coordinate) int {
-		return (len(c.Index) + kernel.SweepUnit - 1) / kernel.SweepUnit * kernel.SweepUnit
+		return each.RoundUp(len(c.Index), kernel.SweepUnit)
 	}
 	total := 0
 	for _, c := range coordinates {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sort"
 	"strings"
 
 	"example.com/riata/internal/coef"
@@ -29,9 +28,6 @@ func activeFeatures(classes []*model.Model) (features []int) {
 	slices.Sort(features)
 	return slices.Compact(features)
 }
-
-// variableOf returns the variable that gives feature j, where first holds each one's first feature.
-func variableOf(first []int, j int) int { return sort.SearchInts(first, j+1) - 1 }
 
 // links adds the steps that give each class's linear predictor, as link0 and so on, and returns the last. The
 // features come in parts, each within the engines' limits on columns and depth.
@@ -146,7 +142,7 @@ func (in *inputs) term(j int) string {
 	if j == intercept {
 		return "1e0"
 	}
-	k := variableOf(in.first, j)
+	k := data.VariableOf(in.first, j)
 	v, name, order := &in.Encoding[k], fmt.Sprint("x", k), j-in.first[k]
 	if _, isRead := in.read[k]; !isRead {
 		in.read[k] = in.add(name, v, in.Means[in.first[k]])

@@ -118,7 +118,7 @@ func check(m *model.Model, table []string) error {
 	}
 	read, first := append(m.GroupColumns(), m.Roles.Offset), m.Encoding.FirstFeatures()
 	for _, j := range activeFeatures(m.ByClass()) {
-		read = append(read, m.Encoding[variableOf(first, j)].Name)
+		read = append(read, m.Encoding[data.VariableOf(first, j)].Name)
 	}
 	spellings := map[string][]string{}
 	for _, name := range columnsOf(m) {

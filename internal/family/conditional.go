@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"sync"
+
+	"example.com/riata/internal/each"
 )
 
 // Conditional returns the exact conditional logistic loss of matched sets, which starts bounds. With
@@ -69,7 +71,7 @@ const oddsReach = 300
 // e_j / e_(j-1) of those behind, which stay in range where the sums themselves would overflow.
 func (s *matchedSet) draw(eta []float64, d *draws) (loss float64) {
 	n, k := len(s.rows), s.picks
-	d.take, d.chances, d.z = zeros(d.take, n*k), zeros(d.chances, n), zeros(d.z, n)
+	d.take, d.chances, d.z = each.Zeros(d.take, n*k), each.Zeros(d.chances, n), each.Zeros(d.z, n)
 	if k == 0 {
 		return 0
 	}
@@ -80,7 +82,7 @@ func (s *matchedSet) draw(eta []float64, d *draws) (loss float64) {
 	if shift-slices.Min(d.z) > oddsReach {
 		shift = slices.Sorted(slices.Values(d.z))[n-k]
 	}
-	d.ratios = zeros(d.ratios, k)
+	d.ratios = each.Zeros(d.ratios, k)
 	for at, z := range slices.Backward(d.z) {
 		z -= shift
 		loss += max(z-oddsReach, 0) - s.picked[at]*z
@@ -93,7 +95,7 @@ func (s *matchedSet) draw(eta []float64, d *draws) (loss float64) {
 	for _, ratio := range d.ratios {
 		loss += math.Log(ratio)
 	}
-	d.left = zeros(d.left, k)
+	d.left = each.Zeros(d.left, k)
 	d.left[k-1] = 1
 	for at := range d.chances {
 		d.chances[at] = advance(d.left, d.take[at*k:][:k])
@@ -113,9 +115,6 @@ func advance(left, take []float64) (taken float64) {
 	}
 	return taken
 }
-
-// zeros returns n zeros, in the buffer's storage if that is large enough.
-func zeros(buffer []float64, n int) []float64 { return append(buffer[:0], make([]float64, n)...) }
 
 func (*conditional) Traits() Traits { return Traits{ShiftInvariant: true} }
 

@@ -3,7 +3,6 @@ package model
 import (
 	"math"
 	"slices"
-	"sort"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -31,7 +30,7 @@ func (m *Model) Curves() (features []string) {
 	first, used := m.Encoding.FirstFeatures(), make([]bool, len(m.Encoding))
 	for _, class := range m.ByClass() {
 		for _, active := range class.ActiveFeatures() {
-			used[variableOf(first, active.Feature)] = true
+			used[data.VariableOf(first, active.Feature)] = true
 		}
 	}
 	for k, v := range m.Encoding {
@@ -55,9 +54,6 @@ func (m *Model) leaders() []int {
 	}
 	return leaders
 }
-
-// variableOf returns the variable that gives feature j, where first holds each one's first feature.
-func variableOf(first []int, j int) int { return sort.SearchInts(first, j+1) - 1 }
 
 // Curve returns a feature's curve at the given values or, if there are none, on a grid over its training
 // range that is finest where the rows were densest.
@@ -148,7 +144,7 @@ func (m *Model) Trends(e coef.Effects) []Trend {
 	}
 	trends := make([]Trend, 0, len(e.Index))
 	for at, j := range e.Index {
-		k := variableOf(first, int(j))
+		k := data.VariableOf(first, int(j))
 		if k < 0 || m.Encoding[k].Knots == nil {
 			trends = append(trends, Trend{Feature: int(j), Slope: e.Value[at], Size: e.Value[at] * m.Scales[j]})
 			continue

@@ -153,7 +153,7 @@ func (m *Model) addEffects(r *newRows, groups []int32, eta []float64) error {
 	var fault error
 	active := m.ActiveFeatures()
 	for len(active) > 0 && fault == nil {
-		k := variableOf(first, active[0].Feature)
+		k := data.VariableOf(first, active[0].Feature)
 		v, in := &m.Encoding[k], r.inputs[k]
 		own := active[:sort.Search(len(active), func(a int) bool { return active[a].Feature >= first[k+1] })]
 		active = active[len(own):]

@@ -2,7 +2,6 @@ package moments
 
 import (
 	"context"
-	"slices"
 
 	"example.com/riata/internal/parallel"
 )
@@ -78,6 +77,3 @@ func (a *Accumulator) reduce(cells []Cell, rows Rows, starts []int) {
 		close(p.done)
 	})
 }
-
-// resize returns a slice of length n with any contents, reusing s if it is large enough.
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 )
 
@@ -34,9 +35,9 @@ func (r *reducer) reduce(rows Rows, lo, hi int) *Cell {
 
 	c := &r.cell
 	size := len(c.Mean)
-	c.Cross = resize(c.Cross, size*size)
+	c.Cross = each.Resize(c.Cross, size*size)
 	clear(c.Cross)
-	r.values, r.block = resize(r.values, size*blockRows), resize(r.block, size)
+	r.values, r.block = each.Resize(r.values, size*blockRows), each.Resize(r.block, size)
 	for at := lo; at < hi; at += blockRows {
 		n := min(blockRows, hi-at)
 		r.center(rows.Columns, at, n)
@@ -57,8 +58,8 @@ func (r *reducer) reduce(rows Rows, lo, hi int) *Cell {
 func (r *reducer) summarize(columns [][]float64, lo int, weights []float64) {
 	c, width := &r.cell, len(columns)
 	c.Weight, c.Gaps = kernel.Dot(weights, ones), c.Gaps[:0]
-	c.Mean, c.Seen = resize(c.Mean, width), resize(c.Seen, width)
-	c.Lo, c.Hi = resize(c.Lo, width), resize(c.Hi, width)
+	c.Mean, c.Seen = each.Resize(c.Mean, width), each.Resize(c.Seen, width)
+	c.Lo, c.Hi = each.Resize(c.Lo, width), each.Resize(c.Hi, width)
 	for j, column := range columns {
 		x := column[lo : lo+len(weights)]
 		// Summing differences from a member makes the mean of a constant column exact.
@@ -110,7 +111,7 @@ func (r *reducer) center(columns [][]float64, at, n int) {
 }
 
 func (r *reducer) weigh(weights []float64) {
-	r.root = resize(r.root, len(weights))
+	r.root = each.Resize(r.root, len(weights))
 	for i, w := range weights {
 		r.root[i] = math.Sqrt(w)
 	}
@@ -122,7 +123,7 @@ func (r *reducer) weigh(weights []float64) {
 func (r *reducer) addUpperTriangle(n int) {
 	for top := 0; top < len(r.block); top += stripRows {
 		strip := r.block[top:min(top+stripRows, len(r.block))]
-		r.out = resize(r.out, len(strip))
+		r.out = each.Resize(r.out, len(strip))
 		for i := range strip {
 			r.out[i] = r.cell.row(top + i)[top:]
 		}

@@ -3,6 +3,7 @@ package moments
 import (
 	"slices"
 
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/parallel"
 )
 
@@ -65,7 +66,7 @@ func (s *Sorter) Sort(rows Rows, cells, threads int) (sorted Rows, starts []int)
 
 func (s *Sorter) arrange(rows Rows, starts []int, threads int) Rows {
 	n, next := starts[len(starts)-1], slices.Clone(starts)
-	s.order, s.cell = resize(s.order, n), resize(s.cell, n)
+	s.order, s.cell = each.Resize(s.order, n), each.Resize(s.cell, n)
 	for i, cell := range rows.Cell {
 		if rows.kept(i) {
 			s.order[next[cell]], s.cell[next[cell]] = int32(i), cell
@@ -76,7 +77,7 @@ func (s *Sorter) arrange(rows Rows, starts []int, threads int) Rows {
 	if rows.Weights != nil {
 		columns = append(columns, rows.Weights)
 	}
-	s.sorted = resize(s.sorted, n*len(columns))
+	s.sorted = each.Resize(s.sorted, n*len(columns))
 	parallel.For(threads, len(columns), func(_, j int) {
 		from, to := columns[j], s.sorted[j*n:][:n]
 		for k, i := range s.order[:len(to)] {

@@ -4,6 +4,7 @@ package numeric
 import (
 	"math"
 
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 )
 
@@ -42,7 +43,7 @@ func (c Cholesky) Solve(v []float64) {
 
 // Matrix returns rows of zeros.
 func Matrix(rows, columns int) [][]float64 {
-	stride := (columns + kernel.Lanes - 1) &^ (kernel.Lanes - 1) // whole cache lines
+	stride := each.RoundUp(columns, kernel.Lanes) // whole cache lines
 	cells, m := make([]float64, rows*stride), make([][]float64, rows)
 	for i := range m {
 		m[i] = cells[i*stride:][:columns]

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/family"
 	"example.com/riata/internal/kernel"
 	"example.com/riata/internal/moments"
@@ -41,7 +42,7 @@ func (p *pass) load(f *Fitter, batch moments.Rows) {
 	}
 	outcome := rows.Columns[features:]
 	rows.Columns = rows.Columns[:features]
-	p.rows, p.values, p.chunks = rows, resize(p.values, len(rows.Cell)*f.width()), p.chunks[:0]
+	p.rows, p.values, p.chunks = rows, each.Resize(p.values, len(rows.Cell)*f.width()), p.chunks[:0]
 	for cell := range f.Groups * f.Folds {
 		lo, n := starts[cell], starts[cell+1]-starts[cell]
 		count := (n + chunkRows - 1) / chunkRows
@@ -86,5 +87,3 @@ func (c *chunk) fill(features [][]float64, means []float64, gaps []int) {
 		}
 	}
 }
-
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 	"example.com/riata/internal/moments"
 	"example.com/riata/internal/parallel"
@@ -108,7 +109,7 @@ type worker struct {
 // weigh adds the batch to an anchor's Hessian.
 func (w *worker) weigh(ctx context.Context, f *Fitter, a *anchor) {
 	rows := f.pass.rows
-	a.eta, w.curvature = resize(a.eta, len(rows.Cell)), resize(w.curvature, len(rows.Cell))
+	a.eta, w.curvature = each.Resize(a.eta, len(rows.Cell)), each.Resize(w.curvature, len(rows.Cell))
 	clear(a.eta)
 	for _, c := range f.pass.chunks {
 		kernel.Combine(c.columns, 0, a.coef[c.group*f.width():], a.eta[c.lo:c.hi])

@@ -120,7 +120,7 @@ func phoneGrid(columns []column, rows []tableRow) (across, span int) {
 	lines := (numbers + mostAcross - 1) / mostAcross
 	across = (numbers + lines - 1) / lines
 	if names > 1 {
-		across = min(mostAcross, (across+names-1)/names*names)
+		across = min(mostAcross, each.RoundUp(across, names))
 	}
 	return across, max(1, across/max(1, names))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/riata/internal/design"
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 )
 
@@ -69,7 +70,7 @@ type violator struct {
 // minimise solves the lasso, and returns the largest violation, in units, that remains.
 func (a *activeSet) minimise(p *lasso, s *activeScratch) (worst float64) {
 	a.sync(p, s)
-	s.signs, s.excess = resize(s.signs, len(a.members)), resize(s.excess, len(a.members))
+	s.signs, s.excess = each.Resize(s.signs, len(a.members)), each.Resize(s.excess, len(a.members))
 	signs, coef := s.signs, p.coef
 	for i, k := range a.members {
 		signs[i] = math.Copysign(1, coef[k])
@@ -100,7 +101,7 @@ func (a *activeSet) minimise(p *lasso, s *activeScratch) (worst float64) {
 
 // sync makes the members those variables that are non-zero or unpenalised.
 func (a *activeSet) sync(p *lasso, s *activeScratch) {
-	s.member = resize(s.member, len(p.coef))
+	s.member = each.Resize(s.member, len(p.coef))
 	clear(s.member)
 	member, coef, l1 := s.member, p.coef, p.l1
 	for i := len(a.members) - 1; i >= 0; i-- {
@@ -117,7 +118,7 @@ func (a *activeSet) sync(p *lasso, s *activeScratch) {
 }
 
 func (s *activeScratch) listOutsiders() []int {
-	s.outsiders = resize(s.outsiders, len(s.member))
+	s.outsiders = each.Resize(s.outsiders, len(s.member))
 	outsiders, count := s.outsiders, 0
 	for k, member := range s.member {
 		outsiders[count] = k
@@ -179,7 +180,7 @@ func (a *activeSet) measureMembers(p *lasso, s *activeScratch) float64 {
 
 func (a *activeSet) findViolators(p *lasso, s *activeScratch) (largest float64) {
 	outsiders := s.listOutsiders()
-	s.violators, s.slopes = s.violators[:0], resize(s.slopes, len(outsiders))
+	s.violators, s.slopes = s.violators[:0], each.Resize(s.slopes, len(outsiders))
 	p.slopes(outsiders, s.slopes)
 	for i, k := range outsiders {
 		excess := math.Abs(s.slopes[i]) - p.lambda*p.l1[k]
@@ -218,7 +219,7 @@ func (a *activeSet) admit(p *lasso, s *activeScratch) {
 // settle takes Newton steps until one is not cut short by a change of sign.
 func (a *activeSet) settle(p *lasso, s *activeScratch) {
 	for slices.ContainsFunc(s.excess, func(e float64) bool { return e != 0 }) {
-		s.step = resize(s.step, len(a.members))
+		s.step = each.Resize(s.step, len(a.members))
 		a.inverse.solve(s.excess, s.step)
 		a.advance(p, s)
 	}

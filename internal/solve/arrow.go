@@ -2,6 +2,7 @@ package solve
 
 import (
 	"example.com/riata/internal/design"
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/family"
 	"example.com/riata/internal/kernel"
 )
@@ -49,7 +50,7 @@ type arrow struct {
 
 // newArrow takes over the memory of an old one.
 func newArrow(m *model, s *splitter, old *leftover) *arrow {
-	a := &arrow{model: m, splitter: s, deviations: resize(old.deviations, m.x.Groups()), scratch: resize(old.workers, m.team.Size()), w: make([]float64, m.x.Rows)}
+	a := &arrow{model: m, splitter: s, deviations: each.Resize(old.deviations, m.x.Groups()), scratch: each.Resize(old.workers, m.team.Size()), w: make([]float64, m.x.Rows)}
 	a.commons.panel.Aim(m.x, design.All, nil)
 	a.commons.panel.Team, a.reduced.active.inverse.team = m.team, m.team
 	for run, first := range m.runs[:len(m.runs)-1] {
@@ -97,8 +98,8 @@ func (a *arrow) roundWork() int { return a.commons.size + 2*len(a.set.cols)/a.bl
 // adopt moves to a new working set.
 func (a *arrow) adopt(set *workingSet) {
 	size := len(set.cols)
-	a.set, a.held, a.admitted = set, resize(a.held, size), resize(a.admitted, size)
-	a.ratios = resize(a.ratios, size)
+	a.set, a.held, a.admitted = set, each.Resize(a.held, size), each.Resize(a.admitted, size)
+	a.ratios = each.Resize(a.ratios, size)
 	clear(a.admitted)
 	mark := func(h *gram) {
 		for _, k := range h.variables {

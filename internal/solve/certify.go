@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"example.com/riata/internal/design"
+	"example.com/riata/internal/each"
 )
 
 const (
@@ -56,7 +57,7 @@ type certificate struct {
 }
 
 func newChecker(m *model, free *workingSet, tolerance float64, spare []float64) *checker {
-	c := &checker{model: m, query: design.Query{X: m.x, Resid: resize(spare, m.x.Rows*lanes)}, w: make([]float64, m.x.Rows)}
+	c := &checker{model: m, query: design.Query{X: m.x, Resid: each.Resize(spare, m.x.Rows*lanes)}, w: make([]float64, m.x.Rows)}
 	c.negligible = tolerance / (2 * ridgeTightening)
 	c.findings = make([]finding, m.x.Tasks())
 	groupCols := make([][]int, m.x.Groups())
@@ -100,7 +101,7 @@ func (m *model) dualAt(resid []float64, scale float64) float64 {
 // dualPoint gives a point its own residual as a dual point, unless its engine has left one, and puts that in a lane.
 func (c *checker) dualPoint(lane int, set *workingSet, p *point) (loss float64, resid []float64) {
 	if len(p.dual) == 0 {
-		p.dual = resize(p.dual, c.x.Rows)
+		p.dual = each.Resize(p.dual, c.x.Rows)
 		p.loss = c.evaluate(p.eta, p.dual)
 		if c.dual != nil && c.profiler.anyColumn {
 			c.curvature(p.eta, c.w, 0)

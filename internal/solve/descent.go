@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/riata/internal/design"
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 )
 
@@ -56,8 +57,8 @@ const (
 // adopt moves to a new working set. Finding and packing a column's rows is slow, so coordinates are carried over.
 func (d *descent) adopt(set *workingSet) {
 	old, source := d.coordinates, sources(d.set, set)
-	d.set, d.coordinates, d.retired = set, resize(d.retired, len(set.cols)), old
-	d.states, d.orders = resize(d.states, d.blocks()), resize(d.orders, d.blocks())
+	d.set, d.coordinates, d.retired = set, each.Resize(d.retired, len(set.cols)), old
+	d.states, d.orders = each.Resize(d.states, d.blocks()), each.Resize(d.orders, d.blocks())
 	d.team.Ranges(len(set.cols), coordinateChunk, func(lo, hi int) {
 		added := make([]*kernel.Coordinate, 0, coordinateChunk)
 		set.eachVariable(lo, hi, func(b, k int) {
@@ -143,7 +144,7 @@ func (d *descent) expand(points []*point, goals []goal) (objectives, allowed []f
 		d.splitter.resplit(d.set, p.coef, false, nil, nil)
 		d.set.centreLevels(p.coef)
 		penalty := p.lambda * d.set.penalty(p.coef)
-		d.resid[lane] = resize(d.resid[lane], d.x.Rows)
+		d.resid[lane] = each.Resize(d.resid[lane], d.x.Rows)
 		objectives = append(objectives, d.evaluate(p.eta, d.resid[lane])+penalty+d.set.levelTerm(p.coef))
 		allowed, budget = append(allowed, goals[lane].violation(penalty)), min(budget, goals[lane].iterations-p.iterations)
 	}
@@ -156,8 +157,8 @@ func (d *descent) reweigh(points []*point, cautious bool) {
 	const levenberg = 1e-4 // keeps a step finite where the loss is nearly linear
 	// leastRoot stands in for the root of a weight of 0, so that z still shows how that row's eta has moved.
 	const leastRoot = 1e-100
-	extra := levenberg * sumOfMagnitudes(d.resid[0])
-	d.w, d.laneW, d.roots, d.change = resize(d.w, d.x.Rows), resize(d.laneW, d.x.Rows), resize(d.roots, d.x.Rows), resize(d.change, d.x.Rows)
+	extra := levenberg * floats.Norm(d.resid[0], 1)
+	d.w, d.laneW, d.roots, d.change = each.Resize(d.w, d.x.Rows), each.Resize(d.laneW, d.x.Rows), each.Resize(d.roots, d.x.Rows), each.Resize(d.change, d.x.Rows)
 	d.curvature(points[len(points)/2].eta, d.w, extra)
 	for _, p := range []*point{points[0], points[len(points)-1]} {
 		if cautious {
@@ -191,7 +192,7 @@ func (d *descent) reweigh(points []*point, cautious bool) {
 
 // load interleaves the points. Spare lanes hold zeros, which never move.
 func (d *descent) load(points []*point) {
-	d.coef, d.z = resize(d.coef, len(d.coordinates)*lanes), resize(d.z, d.x.Rows*lanes)
+	d.coef, d.z = each.Resize(d.coef, len(d.coordinates)*lanes), each.Resize(d.z, d.x.Rows*lanes)
 	var lambdas [lanes]float64
 	var coefs, zs [lanes][]float64
 	for lane, p := range points {
@@ -212,7 +213,7 @@ func (d *descent) load(points []*point) {
 func (d *descent) store(points []*point, objectives []float64) (shortened bool) {
 	t := &d.trial
 	for lane, p := range points {
-		t.lambda, t.coef, t.eta, t.dual = p.lambda, resize(t.coef, len(p.coef)), resize(t.eta, len(p.eta)), resize(p.dual, len(p.eta))
+		t.lambda, t.coef, t.eta, t.dual = p.lambda, each.Resize(t.coef, len(p.coef)), each.Resize(t.eta, len(p.eta)), each.Resize(p.dual, len(p.eta))
 		for k := range t.coef {
 			t.coef[k] = d.coef[k*lanes+lane]
 		}

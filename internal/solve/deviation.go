@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"example.com/riata/internal/design"
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 )
 
@@ -117,7 +118,7 @@ func (d *deviation) splitCommons(added []int) (shared []twin, others []int) {
 	for _, k := range added {
 		cols = append(cols, a.set.cols[k])
 	}
-	s.slotOf = resize(s.slotOf, a.ones+1) // a slot counts only if cols agrees, so this is never cleared
+	s.slotOf = each.Resize(s.slotOf, a.ones+1) // a slot counts only if cols agrees, so this is never cleared
 	for slot, j := range cols {
 		s.slotOf[j] = slot
 	}
@@ -156,7 +157,7 @@ func (d *deviation) solve(lambda, slack float64, refine bool, pull []float64) {
 	}
 	d.load(a.at.coef, a.centre.coef)
 	d.loadSlopes(a.centre.slopes, a.scale)
-	s.values = resize(s.values, d.size)
+	s.values = each.Resize(s.values, d.size)
 	kernel.Dots(d.border.rows[:d.size], 0, a.commons.shift, s.values)
 	kernel.Axpy(-1, s.values, d.gram.slopes)
 	s.held = gathered(a.held, d.variables, s.held)
@@ -170,7 +171,7 @@ func (d *deviation) solve(lambda, slack float64, refine bool, pull []float64) {
 	}
 	d.moved = false
 
-	view, values := resize(s.view, d.size), s.values
+	view, values := each.Resize(s.view, d.size), s.values
 	count := 0
 	for slot, k := range d.variables {
 		a.at.coef[k] = d.coef[slot]
@@ -198,7 +199,7 @@ func (d *deviation) solveLevel(pull []float64) {
 // applyShift brings product up to date. That costs a row for each coefficient that others have moved.
 func (d *deviation) applyShift() {
 	if d.model != d.arrow.models {
-		d.model, d.product, d.applied = d.arrow.models, resize(d.product, d.size), resize(d.applied, d.size)
+		d.model, d.product, d.applied = d.arrow.models, each.Resize(d.product, d.size), each.Resize(d.applied, d.size)
 		clear(d.product)
 		clear(d.applied)
 	}
@@ -282,7 +283,7 @@ func (d *deviation) changed(row []float64, sign float64) {
 // respond finds the members' best answer to a step of the common part.
 func (d *deviation) respond(common []float64) {
 	s, members := d.scratch, d.active.members
-	d.step, s.excess, s.values = resize(d.step, len(members)), resize(s.excess, len(members)), resize(s.values, d.size)
+	d.step, s.excess, s.values = each.Resize(d.step, len(members)), each.Resize(s.excess, len(members)), each.Resize(s.values, d.size)
 	kernel.Dots(d.memberBorder(), 0, common, s.excess)
 	d.active.inverse.solve(s.excess, d.step)
 	kernel.Scale(-1, d.step)

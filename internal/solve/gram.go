@@ -2,6 +2,7 @@ package solve
 
 import (
 	"example.com/riata/internal/design"
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 )
 
@@ -58,7 +59,7 @@ func (h *gram) adopt(set *workingSet, block int, freeing func(slot int)) {
 // index fills in what the working set says of each slot.
 func (h *gram) index(set *workingSet) {
 	h.l1, h.l2, h.perUnit = gathered(set.l1, h.variables, h.l1), gathered(set.l2, h.variables, h.l2), gathered(set.perUnit, h.variables, h.perUnit)
-	h.coef, h.shift, h.slopes = resize(h.coef, h.size), resize(h.shift, h.size), resize(h.slopes, h.size)
+	h.coef, h.shift, h.slopes = each.Resize(h.coef, h.size), each.Resize(h.shift, h.size), each.Resize(h.slopes, h.size)
 	clear(h.coef)
 }
 

@@ -3,6 +3,7 @@ package solve
 import (
 	"math"
 
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 	"example.com/riata/internal/parallel"
 )
@@ -47,7 +48,7 @@ func (t *inverse) combine(rows [][]float64, coef, out []float64) {
 
 // solve sets out to the inverse of H times v.
 func (t *inverse) solve(v, out []float64) {
-	t.left = resize(t.left, t.size)
+	t.left = each.Resize(t.left, t.size)
 	t.times(v, t.left)
 	clear(out)
 	t.combine(t.live(), t.left, out)
@@ -62,7 +63,7 @@ func (t *inverse) border(couplings [][]float64, s *activeScratch, added func(i i
 	for i, coupling := range couplings {
 		size, explained := t.size, kernel.Dot(rotated[i], rotated[i])
 		if i > 0 { // the rows added just now take part too
-			t.left = resize(t.left, i)
+			t.left = each.Resize(t.left, i)
 			kernel.Dots(t.rows[old:size], 0, coupling[:size], t.left)
 			kernel.Combine(t.rows[old:size], 0, t.left, solved[i][:size])
 			explained += kernel.Dot(t.left, t.left)
@@ -99,7 +100,7 @@ func (t *inverse) solveMany(vectors, rotated, out [][]float64) {
 // dropped, the inverse has lost the row's outer product.
 func (t *inverse) isolate(k int) []float64 {
 	rows, last := t.live(), t.size-1
-	t.left, t.right = resize(t.left, t.size), resize(t.right, t.size)
+	t.left, t.right = each.Resize(t.left, t.size), each.Resize(t.right, t.size)
 	for i, row := range rows {
 		t.left[i] = row[k]
 	}
@@ -113,7 +114,7 @@ func (t *inverse) drop(k int) { t.shrink(t.size-1, k) }
 
 // modify adds sign * v v' to H. It reports false, and does nothing, if H would be nearly singular.
 func (t *inverse) modify(v []float64, sign float64) bool {
-	t.left, t.right = resize(t.left, t.size), resize(t.right, t.size)
+	t.left, t.right = each.Resize(t.left, t.size), each.Resize(t.right, t.size)
 	t.times(v, t.left)
 	growth := 1 + sign*kernel.Dot(t.left, t.left)
 	const limit = 1e6 // past which the update loses too many digits

@@ -1,6 +1,10 @@
 package solve
 
-import "gonum.org/v1/gonum/floats"
+import (
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/riata/internal/each"
+)
 
 // This file holds the term LevelRidge * sum_g a_g^2 / 2 of random group levels. No lambda scales it, so the engines
 // take it as part of the loss: one more row for each group, of weight LevelRidge and outcome 0, in which only a_g
@@ -42,7 +46,7 @@ func (m *model) levelsByGroup(set *workingSet, coef []float64) []float64 {
 	if m.levelRidge == 0 {
 		return nil
 	}
-	m.levels = resize(m.levels, m.x.Groups())
+	m.levels = each.Resize(m.levels, m.x.Groups())
 	out := m.levels
 	for g := range out {
 		out[g] = 0

@@ -189,11 +189,3 @@ func (m *model) curvature(eta, w []float64, extra float64) {
 		kernel.Axpy(max(extra, LeastCurvature), m.x.Weights, w)
 	}
 }
-
-// resize returns s with the given length, keeping its storage if that fits. The contents are arbitrary.
-func resize[T any](s []T, length int) []T {
-	if length <= cap(s) {
-		return s[:length]
-	}
-	return make([]T, length, max(length, min(2*length, 3*cap(s))))
-}

@@ -4,6 +4,10 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/riata/internal/each"
 )
 
 // newton is a proximal Newton method (Lee, Sun and Saunders 2014) on the working set. A step reads the working
@@ -88,7 +92,7 @@ func (n *newton) follow(ctx context.Context, set *workingSet, earlier, last *poi
 			break
 		}
 		if final := tasks[len(tasks)-1]; !n.frozen {
-			n.freeze(final.centre.eta, max(n.levenberg, Rounding)*sumOfMagnitudes(final.centre.resid), tasks[0].lambda)
+			n.freeze(final.centre.eta, max(n.levenberg, Rounding)*floats.Norm(final.centre.resid, 1), tasks[0].lambda)
 			n.frozen, n.fresh, n.overhead = true, true, 0
 		}
 		n.admit(centres, n.starts(tasks, last))
@@ -140,7 +144,7 @@ func (n *newton) expand(tasks []*task, shared, again bool) (centres []*expansion
 		c := &t.own
 		n.set.centreLevels(t.coef)
 		c.coef, c.eta, t.eta = append(c.coef[:0], t.coef...), t.eta, c.eta // the step will set the task's anew
-		c.lambda, c.resid, c.slopes = t.lambda, resize(c.resid, n.x.Rows), resize(c.slopes, len(c.coef))
+		c.lambda, c.resid, c.slopes = t.lambda, each.Resize(c.resid, n.x.Rows), each.Resize(c.slopes, len(c.coef))
 		if t.evaluated {
 			c.resid, t.resid = t.resid, c.resid
 		} else {
@@ -219,7 +223,7 @@ func (n *newton) accept(tasks []*task, step int) {
 	if n.traits.Quadratic {
 		for _, t := range tasks {
 			if t.solved {
-				t.dual = resize(t.dual, n.x.Rows)
+				t.dual = each.Resize(t.dual, n.x.Rows)
 				t.loss = n.evaluate(t.eta, t.dual)
 				n.completeDual(t.point, n.levelsByGroup(n.set, t.coef), n.w)
 			}

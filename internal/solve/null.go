@@ -6,7 +6,10 @@ import (
 	"math"
 	"sync/atomic"
 
+	"gonum.org/v1/gonum/floats"
+
 	"example.com/riata/internal/design"
+	"example.com/riata/internal/each"
 )
 
 // A nullFit has the unpenalised coefficients alone. With its residual r, and penalty weights w_j,
@@ -44,7 +47,7 @@ func (s *solver) fitNull(ctx context.Context) error {
 	)
 	c, saturated := s.checker, s.traits.Saturated
 	null := s.newPoint(0)
-	null.coef, null.eta = resize(null.coef, len(s.set.cols)), resize(null.eta, s.x.Rows)
+	null.coef, null.eta = each.Resize(null.coef, len(s.set.cols)), each.Resize(null.eta, s.x.Rows)
 	clear(null.coef)
 	clear(null.eta)
 	s.nullFit = nullFit{null: null}
@@ -70,7 +73,7 @@ func (s *solver) fitNull(ctx context.Context) error {
 // proposeNull proposes the null fit's residual.
 func (s *solver) proposeNull() {
 	const gradientRounding = 1e-11 // share of the residual's l1 norm
-	c, noise := s.checker, gradientRounding*sumOfMagnitudes(s.nullResid)
+	c, noise := s.checker, gradientRounding*floats.Norm(s.nullResid, 1)
 	s.peaks = make([]peak, s.x.Tasks())
 	c.setQuery([]float64{1}, nil)
 	c.query.Limits, c.query.Factor = design.Limits{Common: s.common, Deviation: s.deviation, Group: s.groupWeights}, 0
@@ -126,7 +129,7 @@ func (s *solver) acceptNull() {
 			}
 		}
 	}
-	c.nullGradient = cmp.Or(largest, sumOfMagnitudes(s.nullResid), 1)
+	c.nullGradient = cmp.Or(largest, floats.Norm(s.nullResid, 1), 1)
 	if s.exact {
 		s.lambdaMax, s.nullFrom, s.nullCertificate.gap = 0, 0, 0
 	} else if math.IsInf(s.nullCertificate.gap, 1) {
@@ -142,7 +145,7 @@ func (s *solver) fitUnpenalised(ctx context.Context, p *point, iterations int) e
 	p.lambda = 0
 	for scale, tries := math.Inf(1), 0; tries < mostTries; tries++ {
 		s.evaluate(p.eta, s.checker.w)
-		size := sumOfMagnitudes(s.checker.w)
+		size := floats.Norm(s.checker.w, 1)
 		if size > scale/shrinkage {
 			break
 		}
@@ -153,11 +156,4 @@ func (s *solver) fitUnpenalised(ctx context.Context, p *point, iterations int) e
 	}
 	s.newton.frozen = s.newton.frozen && s.traits.Quadratic
 	return nil
-}
-
-func sumOfMagnitudes(values []float64) (sum float64) {
-	for _, value := range values {
-		sum += math.Abs(value)
-	}
-	return sum
 }

@@ -3,6 +3,7 @@ package solve
 import (
 	"math"
 
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 )
 
@@ -46,7 +47,7 @@ func (s *solver) predict(earlier, last, p *point) {
 		p.set(last)
 		return
 	}
-	p.eta, p.dual = resize(p.eta, len(last.eta)), p.dual[:0]
+	p.eta, p.dual = each.Resize(p.eta, len(last.eta)), p.dual[:0]
 	const rows = 1 << 14 // worth a thread
 	s.team.Ranges(len(p.eta), rows, func(lo, hi int) { kernel.MixTo(-ratio, earlier.eta[lo:hi], 1+ratio, last.eta[lo:], p.eta[lo:]) })
 	block := 0

@@ -2,6 +2,7 @@ package solve
 
 import (
 	"example.com/riata/internal/design"
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 )
 
@@ -75,7 +76,7 @@ func (m *model) markedCommons(set *workingSet, marked []bool) []int {
 func (m *model) setPredictors(set *workingSet, points []*point) {
 	etas, marked := make([][]float64, len(points)), m.mark(set, func(int) bool { return false })
 	for i, p := range points {
-		p.eta = resize(p.eta, m.x.Rows)
+		p.eta = each.Resize(p.eta, m.x.Rows)
 		etas[i] = p.eta
 		clear(p.eta)
 		for k, b := range p.coef[:len(marked)] {
@@ -101,7 +102,7 @@ func (m *model) setPredictors(set *workingSet, points []*point) {
 
 // mark returns which variables are wanted, until it is next called.
 func (m *model) mark(set *workingSet, wanted func(k int) bool) []bool {
-	m.marked = resize(m.marked, len(set.cols))
+	m.marked = each.Resize(m.marked, len(set.cols))
 	for k := range m.marked {
 		m.marked[k] = wanted(k)
 	}

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/riata/internal/design"
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 )
 
@@ -78,7 +79,7 @@ func (p *Profiler) reweigh(w []float64) {
 	for g := range p.totals {
 		p.totals[g] = floats.Sum(w[p.x.Starts[g]:p.x.Starts[g+1]])
 	}
-	p.bases = resize(p.bases, 1+len(p.byGroup))
+	p.bases = each.Resize(p.bases, 1+len(p.byGroup))
 	clear(p.bases)
 	for g, cols := range p.byGroup {
 		p.extend(g+1, cols)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 )
 
@@ -24,12 +25,12 @@ const (
 // judge shortens each task's step until it lowers the objective, leaves solved only those that need no other, and
 // tunes the model for the next step.
 func (n *newton) judge(tasks []*task, step int) {
-	n.secants = resize(n.secants, n.x.Groups())
+	n.secants = each.Resize(n.secants, n.x.Groups())
 	var actual, modelled float64
 	shortest, unsolved := 1.0, false
 	for _, t := range tasks {
 		c := t.centre
-		t.resid, t.evaluated = resize(t.resid, n.x.Rows), true
+		t.resid, t.evaluated = each.Resize(t.resid, n.x.Rows), true
 		share := n.backtrack(n.set, t.point, &c.point, c.objective, t.resid)
 		shortest = min(shortest, share)
 
@@ -66,11 +67,11 @@ type secant struct{ actual, modelled float64 }
 // takeModelResid sets a task's dual to the model's residual at its point.
 func (n *newton) takeModelResid(t *task) secant {
 	c := t.centre
-	t.dual = resize(t.dual, n.x.Rows)
+	t.dual = each.Resize(t.dual, n.x.Rows)
 	n.eachGroup(4*n.x.Rows, func(worker, g int) {
 		lo, hi := n.x.Span(g)
 		s, change := &n.scratch[worker], t.dual[lo:hi]
-		s.values = resize(s.values, hi-lo)
+		s.values = each.Resize(s.values, hi-lo)
 		moved := s.values
 		kernel.MixTo(1, t.eta[lo:hi], -1, c.eta[lo:], moved)
 		copy(change, moved)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 	"example.com/riata/internal/parallel"
 )
@@ -60,7 +61,7 @@ func (r *reduced) absorb(changes []change, team *parallel.Team) {
 		r.discardInverse()
 		return
 	}
-	r.vector = resize(r.vector, len(r.active.members))
+	r.vector = each.Resize(r.vector, len(r.active.members))
 	for _, sign := range []float64{1, -1} { // additions first keep the matrix well away from singular
 		for _, change := range changes {
 			if change.sign != sign {
@@ -97,7 +98,7 @@ func (r *reduced) minimise(h *gram, lambda, slack, rough float64) {
 		r.sweepsBarred = backoff * r.failures * r.failures
 	}
 	r.swept = 0
-	r.pending = resize(r.pending, r.size)
+	r.pending = each.Resize(r.pending, r.size)
 	clear(r.pending)
 	r.active.minimise(&lasso{r, r.coef, r.l1, r.perUnit, nil, lambda, slack, true}, &r.scratch)
 	r.applyPending()

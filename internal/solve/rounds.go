@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 )
 
@@ -109,7 +110,7 @@ func (a *arrow) measureCommons(lambda float64) (worst float64) {
 
 // timesCommons returns C'WC times v, until it is next called.
 func (a *arrow) timesCommons(v []float64) []float64 {
-	a.product = resize(a.product, len(v))
+	a.product = each.Resize(a.product, len(v))
 	clear(a.product)
 	a.reduced.addRows(a.commons.rows, 1, v, a.product)
 	return a.product

@@ -1,6 +1,10 @@
 package solve
 
-import "math"
+import (
+	"math"
+
+	"example.com/riata/internal/each"
+)
 
 // blocks returns the common part and then the deviations, padded with empty ones to the given count.
 func (s *Solution) blocks(count int) []Block {
@@ -58,12 +62,12 @@ func (s *solver) compress(coef []float64, solution *Solution) (intercepts []floa
 		case b == 0:
 			solution.Common = block
 		case end > first:
-			solution.Deviations = resize(solution.Deviations, s.x.Groups())
+			solution.Deviations = each.Resize(solution.Deviations, s.x.Groups())
 			solution.Deviations[b-1] = block
 		}
 	}
 	if solution.Deviations == nil && s.problem.DeviationWeights != nil { // many groups' empty blocks would outweigh the rest
-		s.noDeviations = resize(s.noDeviations, s.x.Groups())
+		s.noDeviations = each.Resize(s.noDeviations, s.x.Groups())
 		solution.Deviations = s.noDeviations
 	}
 	return intercepts

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 	"example.com/riata/internal/parallel"
 )
@@ -97,7 +98,7 @@ func (s *solver) forecastResid(resid []float64, lambda float64, next []step) []f
 		return nil
 	}
 	end := next[len(next)-1].lambda
-	s.forecast = resize(s.forecast, len(resid))
+	s.forecast = each.Resize(s.forecast, len(resid))
 	clear(s.forecast)
 	if lambda >= s.knownLambda || end >= lambda {
 		kernel.Axpy(1/end/s.margin, resid, s.forecast)

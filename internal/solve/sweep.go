@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 )
 
@@ -44,7 +45,7 @@ func (d *descent) sweepBlock(b int, full bool) {
 	}
 	order := d.orders[b]
 	if full {
-		order = resize(order, to-from)
+		order = each.Resize(order, to-from)
 		for i := range order {
 			order[i] = int32(from + i)
 		}

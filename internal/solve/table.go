@@ -1,6 +1,11 @@
 package solve
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"example.com/riata/internal/each"
+	"example.com/riata/internal/kernel"
+)
 
 // A table is a matrix with room to grow. Its memory is recycled.
 type table struct {
@@ -34,7 +39,7 @@ func (t *table) enlarge(kept, height, width int) {
 	if height == 0 || height <= len(t.rows) && width <= stride {
 		return
 	}
-	stride = (roomFor(max(width, 1), stride) + 7) &^ 7 // whole cache lines
+	stride = each.RoundUp(roomFor(max(width, 1), stride), kernel.Lanes) // whole cache lines
 	// Spare rows save regrowth, but many groups never need a second, and a wide one is dear.
 	const spareRows = 4
 	height = max(roomFor(height, len(t.rows)), min(spareRows, smallTable/4/stride))
@@ -45,7 +50,7 @@ func (t *table) enlarge(kept, height, width int) {
 	if height*stride > smallTable && height*stride <= largeTable {
 		class, capacity := storeClass(height * stride)
 		store = stores[class].get()
-		store.all = resize(store.all, capacity)
+		store.all = each.Resize(store.all, capacity)
 	}
 	rows := store.shape(height, stride)
 	for i, row := range t.rows[:kept] {
@@ -119,7 +124,7 @@ type vectors struct {
 }
 
 func (v *vectors) shape(count, length int) [][]float64 {
-	v.rows, v.all = resize(v.rows, count), resize(v.all, count*length)
+	v.rows, v.all = each.Resize(v.rows, count), each.Resize(v.all, count*length)
 	for i := range v.rows {
 		v.rows[i] = v.all[i*length:][:length]
 	}
@@ -142,14 +147,14 @@ func gather[T any](values []T, positions []int, out []T) {
 
 // gathered is gather into out's storage.
 func gathered[T any](values []T, positions []int, out []T) []T {
-	out = resize(out, len(positions))
+	out = each.Resize(out, len(positions))
 	gather(values, positions, out)
 	return out
 }
 
 // cut returns elements lo:hi of each row, in out's storage.
 func cut(rows [][]float64, lo, hi int, out [][]float64) [][]float64 {
-	out = resize(out, len(rows))
+	out = each.Resize(out, len(rows))
 	for i, row := range rows {
 		out[i] = row[lo:hi]
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"example.com/riata/internal/each"
 )
 
 // A workingSet lists the coefficients that an engine may move, called variables, block by block and
@@ -220,7 +222,7 @@ func carry(from, to *workingSet, points ...*point) {
 	padded := make([]float64, len(from.cols)+1)
 	for _, p := range points {
 		copy(padded, p.coef)
-		p.coef = resize(p.coef, len(source))
+		p.coef = each.Resize(p.coef, len(source))
 		for k, old := range source {
 			p.coef[k] = padded[old]
 		}

@@ -14,6 +14,8 @@ import (
 	"sync"
 	"unicode"
 	"unsafe"
+
+	"example.com/riata/internal/each"
 )
 
 type kind int32
@@ -87,7 +89,7 @@ func kindOf[T float64 | int32 | byte]() kind {
 }
 
 // align rounds an offset up to where a value may start.
-func align(offset int) int { return (offset + alignment - 1) / alignment * alignment }
+func align(offset int) int { return each.RoundUp(offset, alignment) }
 
 func view[T any](bytes []byte) []T {
 	var element T

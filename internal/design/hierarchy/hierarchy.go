@@ -12,6 +12,7 @@ package hierarchy
 import (
 	"slices"
 
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 )
 
@@ -38,13 +39,11 @@ type Factors struct {
 // Scratch is the working memory of one goroutine's calls to Solve.
 type Scratch struct{ offsets, fields []float64 }
 
-func zeros(s []float64, length int) []float64 { return append(s[:0], make([]float64, length)...) }
-
 // Factor completes f, whose Own is set, given each entry's curvature d, which must be positive.
 func (t *Forest) Factor(diagonal []float64, f *Factors) {
 	const leastSlack = 1e-9 // of a parent's curvature: above the rounding error of its children's sum
 	width := t.Width
-	f.passed, f.give = zeros(f.passed, len(t.Related)*width), zeros(f.give, int(t.FirstFamily[len(t.FamilyOf)])*width)
+	f.passed, f.give = each.Zeros(f.passed, len(t.Related)*width), each.Zeros(f.give, int(t.FirstFamily[len(t.FamilyOf)])*width)
 	for at, v := range slices.Backward(t.Related) {
 		first, end, family := int(t.FirstFamily[v]), int(t.FirstFamily[v+1]), int(t.FamilyOf[v])
 		for k := range width {
@@ -64,7 +63,7 @@ func (t *Forest) Factor(diagonal []float64, f *Factors) {
 // Solve replaces forces by the moves that they cause.
 func (t *Forest) Solve(f *Factors, forces []float64, s *Scratch) {
 	width := t.Width
-	s.offsets, s.fields = zeros(s.offsets, len(f.passed)), zeros(s.fields, len(f.give))
+	s.offsets, s.fields = each.Zeros(s.offsets, len(f.passed)), each.Zeros(s.fields, len(f.give))
 	offsets, fields := s.offsets, s.fields
 	kernel.Mul(forces, f.Own, forces)
 	for at, v := range slices.Backward(t.Related) {

@@ -5,8 +5,8 @@ import (
 	"context"
 	"math"
 	"slices"
-	"sort"
 
+	"example.com/riata/internal/data"
 	"example.com/riata/internal/engine"
 	"example.com/riata/internal/infer"
 	"example.com/riata/internal/model"
@@ -95,7 +95,7 @@ func (j *Job) lasso(m *model.Model, fit *infer.Fit, terms []engine.TermValue) *i
 	}
 	first := m.Encoding.FirstFeatures()
 	l.Category = func(feature int) (others []int, referenced bool) {
-		k := sort.SearchInts(first, feature+1) - 1
+		k := data.VariableOf(first, feature)
 		for other := first[k]; other < first[k+1] && m.Encoding[k].Levels != nil; other++ {
 			if other != feature {
 				others = append(others, other)

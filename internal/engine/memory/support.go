@@ -5,9 +5,9 @@ import (
 	"iter"
 	"math"
 	"slices"
-	"sort"
 
 	"example.com/riata/internal/coef"
+	"example.com/riata/internal/data"
 	"example.com/riata/internal/engine"
 	"example.com/riata/internal/model"
 	"example.com/riata/internal/parallel"
@@ -24,7 +24,7 @@ func (j *Job) termsOf(m *model.Model) []engine.Term {
 	for class, part := range m.ByClass() {
 		add := func(block int, effects coef.Effects) {
 			for _, t := range part.Trends(effects) {
-				k := sort.SearchInts(first, t.Feature+1) - 1
+				k := data.VariableOf(first, t.Feature)
 				found = append(found, engine.TermValue{Term: engine.Term{Block: block, Feature: inData[k] + t.Feature - first[k], Class: class}, Value: math.Abs(t.Size)})
 			}
 		}

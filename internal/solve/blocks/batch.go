@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 )
 
@@ -121,7 +122,7 @@ func (s *solver) resume(p *point) {
 
 // extrapolate extends the line through the last two solutions to lambda, if the objective is lower there.
 func (s *solver) extrapolate(lambda float64) {
-	s.direction = zeros(s.direction, len(s.coef))
+	s.direction = each.Zeros(s.direction, len(s.coef))
 	if s.before > s.lambda {
 		reach := min(longestForecast, (s.lambda-lambda)/(s.before-s.lambda))
 		for e, b := range s.coef {

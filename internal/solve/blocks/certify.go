@@ -5,6 +5,9 @@ import (
 	"context"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/family"
 	"example.com/riata/internal/solve"
 )
@@ -80,10 +83,10 @@ func (s *solver) fitNull(ctx context.Context) error {
 	saturated := s.traits.Saturated
 	atZero := s.at.loss - saturated
 	if !s.traits.Quadratic {
-		s.noise = slopeRounding * sumOfMagnitudes(s.at.resid)
+		s.noise = slopeRounding * floats.Norm(s.at.resid, 1)
 	}
-	for size, tries := math.Inf(1), 0; tries < mostTries && sumOfMagnitudes(s.at.resid) < size/shrinkage; tries++ {
-		size, s.scale = sumOfMagnitudes(s.at.resid), s.at.loss-saturated
+	for size, tries := math.Inf(1), 0; tries < mostTries && floats.Norm(s.at.resid, 1) < size/shrinkage; tries++ {
+		size, s.scale = floats.Norm(s.at.resid, 1), s.at.loss-saturated
 		s.matrix.mulT(s.at.resid, s.slope)
 		s.reweigh(true)
 		if _, err := s.exhaust(ctx, solve.DefaultMaxIterations, size); err != nil {
@@ -118,7 +121,7 @@ func (s *solver) fitNull(ctx context.Context) error {
 
 // restart makes p the current coefficients, and takes their rows afresh. The slopes are left at 0.
 func (s *solver) restart(p *point) {
-	p.coef, p.slope = append(p.coef[:0], s.coef...), zeros(p.slope, len(s.coef))
+	p.coef, p.slope = append(p.coef[:0], s.coef...), each.Zeros(p.slope, len(s.coef))
 	s.refresh([]*point{p})
 	s.resume(p)
 }
@@ -139,7 +142,7 @@ func (s *solver) unpenalised() []finding {
 // readPeaks sets lambdaMax and the null gradient, from a set that has the steepest variables.
 func (s *solver) readPeaks(null *point) {
 	const rounding = 1e-11 // a slope below this share of the residual's l1 norm is rounding error
-	magnitude := sumOfMagnitudes(null.resid)
+	magnitude := floats.Norm(null.resid, 1)
 	for v, at := range s.variables {
 		reach, weight, share := s.reach(at, s.entries(null.slope, v)), s.weight(at), s.l1Share(int(at.feature))
 		if weight > 0 && reach*s.perSize[v*s.columns] > rounding*magnitude {

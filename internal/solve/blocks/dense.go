@@ -3,6 +3,7 @@ package blocks
 import (
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 )
 
@@ -94,7 +95,7 @@ func (m *denseMatrix) follow(set *workingSet) {
 func (m *denseMatrix) relink(t *tile, s *tileScratch) {
 	const spare, idleShare = 16, 8 // set by timing
 	m.link(t, s)
-	s.in = zeros(s.in, len(t.features))
+	s.in = each.Zeros(s.in, len(t.features))
 	used := 0
 	for _, l := range t.links {
 		used += 1 - int(s.in[l.place])
@@ -131,7 +132,7 @@ func (m *denseMatrix) link(t *tile, s *tileScratch) {
 // clearTotals returns room for so many vectors over a tile's features.
 func (t *tile) clearTotals(count int, s *tileScratch) [][]float64 {
 	width := len(t.features)
-	t.totals, s.totals = zeros(t.totals, count*width), s.totals[:0]
+	t.totals, s.totals = each.Zeros(t.totals, count*width), s.totals[:0]
 	for k := range count {
 		s.totals = append(s.totals, t.totals[k*width:][:width])
 	}

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 	"example.com/riata/internal/solve"
 )
@@ -89,7 +90,7 @@ func (d *descent) minimise(ctx context.Context, most int, done func() bool) (ste
 
 // quasiNewton returns the direction of the two-loop recursion (Nocedal 1980) on the face.
 func (d *descent) quasiNewton() []float64 {
-	d.direction = zeros(d.direction, len(d.coef))
+	d.direction = each.Zeros(d.direction, len(d.coef))
 	q := d.direction
 	d.renewHessian()
 	if !d.hessian.serves {
@@ -160,7 +161,7 @@ func (d *descent) coordinateSteps() []float64 {
 func (d *descent) search(direction []float64, tries int) float64 {
 	const sufficient, shortest = 1e-4, 0.1 // Armijo's share of the promised fall, and the most that one try shortens the step
 	size := len(d.coef)
-	d.point, d.step = zeros(d.point, size), zeros(d.step, size)
+	d.point, d.step = each.Zeros(d.point, size), each.Zeros(d.step, size)
 	for length := d.longest(direction); tries > 0; tries-- {
 		copy(d.point, d.coef)
 		penalty := d.norm.advance(&d.face, direction, length, d.point)
@@ -241,7 +242,7 @@ func (d *descent) accept() {
 	} else if len(d.pairs) < cap(d.pairs) {
 		p = d.pairs[:len(d.pairs)+1][len(d.pairs)]
 	}
-	p.step, p.fall = append(p.step[:0], d.step...), zeros(p.fall, len(d.step))
+	p.step, p.fall = append(p.step[:0], d.step...), each.Zeros(p.fall, len(d.step))
 	kernel.MixTo(1, d.slope, -1, d.slopes, p.fall)
 	kernel.WeightedAxpy(1, d.ridge, d.step, p.fall)
 	kernel.WeightedAxpy(d.extra(), d.spread, d.step, p.fall)
@@ -268,7 +269,7 @@ func (d *descent) reweigh(must bool) {
 	if !must && d.weights != nil && floats.Distance(w, d.weights, 1) < much*floats.Sum(w) {
 		return
 	}
-	d.weights, d.totals = append(d.weights[:0], w...), zeros(d.totals, len(d.blocks)*d.columns)
+	d.weights, d.totals = append(d.weights[:0], w...), each.Zeros(d.totals, len(d.blocks)*d.columns)
 	d.sumByBlock(w, d.totals)
 	all := make([]int32, len(d.variables))
 	for v := range all {

@@ -3,6 +3,8 @@ package blocks
 import (
 	"cmp"
 	"math"
+
+	"example.com/riata/internal/each"
 )
 
 // A face is the part of the working set in which the objective is smooth near the current point: the
@@ -52,7 +54,7 @@ type norm interface {
 
 func (f *face) reset() {
 	size := len(f.coef)
-	f.steepest, f.on = zeros(f.steepest, size), zeros(f.on, size)
+	f.steepest, f.on = each.Zeros(f.steepest, size), each.Zeros(f.on, size)
 	f.moving, f.leaving, f.standing = f.moving[:0], f.leaving[:0], standing{ratio: 1}
 }
 

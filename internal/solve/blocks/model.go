@@ -230,10 +230,3 @@ type rowState struct {
 func (m *model) newRowState() rowState {
 	return rowState{eta: make([]float64, m.columns*m.X.Rows), resid: make([]float64, m.columns*m.X.Rows)}
 }
-
-// zeros returns s with the given length and cleared, in its own storage if that fits.
-func zeros[T any](s []T, length int) []T {
-	s = slices.Grow(s[:0], length)[:length]
-	clear(s)
-	return s
-}

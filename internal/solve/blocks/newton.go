@@ -64,7 +64,7 @@ func (h *hessian) place(f *face) bool {
 	if len(h.entries) == 0 || len(h.entries) > len(f.moving)+mostStops/2 {
 		return false
 	}
-	h.low, h.high = zeros(h.low, len(h.entries)), zeros(h.high, len(h.entries))
+	h.low, h.high = each.Zeros(h.low, len(h.entries)), each.Zeros(h.high, len(h.entries))
 	next := 0
 	for at, e := range h.entries {
 		if next < len(f.moving) && f.moving[next].entry == e {
@@ -233,7 +233,7 @@ func (p *cellProducts) reset(d *descent, holders []int32, inBlock [][]int) {
 		p.members[i].row = e%d.columns*len(p.features) + place
 	}
 	size := d.columns * len(p.features)
-	p.cells = zeros(p.cells, size*size)
+	p.cells = each.Zeros(p.cells, size*size)
 	p.products = slices.AppendSeq(p.products[:0], slices.Chunk(p.cells, max(1, size)))
 }
 

@@ -3,6 +3,7 @@ package blocks
 import (
 	"math"
 
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 )
 
@@ -17,12 +18,10 @@ type pack struct {
 // aliasing is a stride whose multiples put every row in the same few sets of a cache.
 const aliasing = 128
 
-func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
-
 // refill copies in the features that the tile has gained. w is the curvature of every row.
 func (m *denseMatrix) refill(t *tile, w []float64) {
 	if t.weights == nil {
-		t.weights = make([]float32, roundUp(t.hi-t.lo, kernel.SandwichRows))
+		t.weights = make([]float32, each.RoundUp(t.hi-t.lo, kernel.SandwichRows))
 		for i, weight := range w[t.lo:t.hi] {
 			t.weights[i] = float32(weight)
 		}
@@ -33,7 +32,7 @@ func (m *denseMatrix) refill(t *tile, w []float64) {
 		if 2*stride > m.ones {
 			stride = m.ones + 1
 		}
-		stride = roundUp(stride, kernel.SandwichColumns)
+		stride = each.RoundUp(stride, kernel.SandwichColumns)
 		if stride%aliasing == 0 {
 			stride += kernel.SandwichColumns
 		}
@@ -44,7 +43,7 @@ func (m *denseMatrix) refill(t *tile, w []float64) {
 		t.cells, t.stride = cells, stride
 	}
 	for t.filled < len(t.features) { // a cache line of each row at a time
-		first, end := t.filled, min(len(t.features), roundUp(t.filled+1, kernel.SandwichColumns))
+		first, end := t.filled, min(len(t.features), each.RoundUp(t.filled+1, kernel.SandwichColumns))
 		for place := first; place < end; place++ {
 			shift, gain, column := t.shifts[place], t.gains[place]/m.X.Size(int(t.features[place])), t.cells[place:]
 			for i, x := range t.values[place] {
@@ -59,7 +58,7 @@ func (m *denseMatrix) refill(t *tile, w []float64) {
 
 // bendRoughly takes the Hessian times a step from the slopes, to the precision of float32.
 func (m *denseMatrix) bendRoughly(step, w, slopes []float64) {
-	m.sums, m.scaled = zeros(m.sums, len(step)), zeros(m.scaled, len(step))
+	m.sums, m.scaled = each.Zeros(m.sums, len(step)), each.Zeros(m.scaled, len(step))
 	kernel.Mul(step, m.sizes, m.sums)
 	length := math.Sqrt(kernel.Dot(m.sums, m.sums)) // which float32 might not hold
 	for v, value := range m.sums {
@@ -67,8 +66,8 @@ func (m *denseMatrix) bendRoughly(step, w, slopes []float64) {
 	}
 	m.eachTile(func(t *tile, s *tileScratch) {
 		m.refill(t, w)
-		width := roundUp(len(t.features), kernel.SandwichColumns)
-		s.in, t.out = zeros(s.in, width), zeros(t.out, width)
+		width := each.RoundUp(len(t.features), kernel.SandwichColumns)
+		s.in, t.out = each.Zeros(s.in, width), each.Zeros(t.out, width)
 		in, scaled := s.in, m.scaled
 		for _, l := range t.links {
 			in[l.place] += scaled[l.variable]

@@ -176,10 +176,3 @@ func (s *solver) exhaust(ctx context.Context, most int, size float64) (int, erro
 		return s.violation <= max(accuracy*size, s.noise) || waited > patience && max(s.violation, s.freeSlopes) <= ample*s.settings.Tolerance*size
 	})
 }
-
-func sumOfMagnitudes(values []float64) (sum float64) {
-	for _, value := range values {
-		sum += math.Abs(value)
-	}
-	return sum
-}

@@ -1,6 +1,9 @@
 package blocks
 
-import "example.com/riata/internal/design/hierarchy"
+import (
+	"example.com/riata/internal/design/hierarchy"
+	"example.com/riata/internal/each"
+)
 
 // The damping of a variable, as a share of its curvature, bounds how far a step follows a direction in which the
 // loss is flat. An l1 term slopes along it, up to the next zero. Both were set by counting iterations.
@@ -14,7 +17,7 @@ type preconditioner struct {
 
 // factor takes extra, a further curvature in every row, per unit of weight.
 func (p *preconditioner) factor(f *face, extra float64) {
-	p.Own = zeros(p.Own, len(f.coef))
+	p.Own = each.Zeros(p.Own, len(f.coef))
 	for _, m := range f.moving {
 		p.Own[m.entry] = 1 / (f.ridge[m.entry] + f.diagonal[m.entry] + extra*f.spread[m.entry])
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 	"example.com/riata/internal/solve"
 )
@@ -70,7 +71,7 @@ func (s *screen) interleave(r request) {
 	count := (len(r.resids)*s.columns + lanes - 1) / lanes
 	s.bundles, s.sums = slices.Grow(s.bundles[:0], count)[:count], slices.Grow(s.sums[:0], count)[:count]
 	s.team.For(count, func(_, at int) {
-		bundle, sums := zeros(s.bundles[at], s.X.Rows*lanes), zeros(s.sums[at], len(s.blocks)*lanes)
+		bundle, sums := each.Zeros(s.bundles[at], s.X.Rows*lanes), each.Zeros(s.sums[at], len(s.blocks)*lanes)
 		for lane := at * lanes; lane < min((at+1)*lanes, len(r.resids)*s.columns); lane++ {
 			resid, scale, out := r.resids[lane/s.columns][lane%s.columns*s.X.Rows:], r.scales[lane/s.columns], bundle[lane%lanes:]
 			for cell, holders := range s.holders {
@@ -92,17 +93,17 @@ func (s *screen) interleave(r request) {
 func (s *screen) multiply(t *strip, features []kernel.Coordinate) {
 	width := len(features)
 	size := width * lanes
-	t.values, t.shifts, t.peaks = t.values[:0], t.shifts[:0], zeros(t.peaks, (len(s.blocks)+1)*width)
+	t.values, t.shifts, t.peaks = t.values[:0], t.shifts[:0], each.Zeros(t.peaks, (len(s.blocks)+1)*width)
 	for j := range features {
 		t.values, t.shifts = append(t.values, features[j].Values), append(t.shifts, features[j].Shift)
 	}
 	t.byBlock = slices.Grow(t.byBlock[:0], len(s.bundles))[:len(s.bundles)]
 	for at, bundle := range s.bundles {
-		byBlock := zeros(t.byBlock[at], len(s.blocks)*size)
+		byBlock := each.Zeros(t.byBlock[at], len(s.blocks)*size)
 		if s.X.Sparse() {
 			s.multiplySparse(t, features, bundle)
 		} else {
-			t.byCell = zeros(t.byCell, size)
+			t.byCell = each.Zeros(t.byCell, size)
 		}
 		for cell, holders := range s.holders {
 			products := t.byCell
@@ -131,7 +132,7 @@ func (s *screen) multiply(t *strip, features []kernel.Coordinate) {
 
 func (s *screen) multiplySparse(t *strip, features []kernel.Coordinate, bundle []float64) {
 	size := len(features) * lanes
-	t.byCell = zeros(t.byCell, len(s.holders)*size)
+	t.byCell = each.Zeros(t.byCell, len(s.holders)*size)
 	for j, c := range features {
 		if c.Index != nil {
 			kernel.SparseLaneDots(c.Index, c.Values, bundle, s.X.Starts[1:], t.byCell[j*lanes:], size)
@@ -148,7 +149,7 @@ func (s *screen) multiplySparse(t *strip, features []kernel.Coordinate, bundle [
 func (s *screen) scan(t *strip, from, to int, r *request, f *finding) {
 	variables, width := r.set.variables, to-from
 	next, _ := slices.BinarySearchFunc(variables, variable{feature: int32(from)}, variable.compare)
-	t.slopes = zeros(t.slopes, len(r.resids)*s.columns)
+	t.slopes = each.Zeros(t.slopes, len(r.resids)*s.columns)
 	mostSize := 1.0 // of slopes whose peak is 1
 	if s.Together {
 		mostSize = math.Sqrt(float64(s.columns))

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"example.com/riata/internal/design/hierarchy"
+	"example.com/riata/internal/each"
 )
 
 // A workingSet holds the variables that may move, in order of feature and then of block. Its vectors have an
@@ -59,7 +60,7 @@ func (s *workingSet) fill(found []finding, old *workingSet) (fresh []int32) {
 		s.variables, s.origins = append(s.variables, f.variables...), append(s.origins, f.origins...)
 	}
 	size := len(s.variables) * s.columns
-	s.terms, s.slope, s.bound, s.ridge = zeros(s.terms, len(s.variables)), zeros(s.slope, size), zeros(s.bound, size), zeros(s.ridge, size)
+	s.terms, s.slope, s.bound, s.ridge = each.Zeros(s.terms, len(s.variables)), each.Zeros(s.slope, size), each.Zeros(s.bound, size), each.Zeros(s.ridge, size)
 	s.coef, s.earlier, s.diagonal = s.carry(old.coef, s.coef), s.carry(old.earlier, s.earlier), s.carry(old.diagonal, s.diagonal)
 	s.lower, s.upper = s.carry(old.lower, s.lower), s.carry(old.upper, s.upper)
 	s.perSize, s.spread = s.carry(old.perSize, s.perSize), s.carry(old.spread, s.spread)
@@ -77,7 +78,7 @@ func (s *workingSet) fill(found []finding, old *workingSet) (fresh []int32) {
 
 // carry returns a vector of the set before as one of this set, with 0 for each new variable.
 func (s *workingSet) carry(old, storage []float64) []float64 {
-	carried := zeros(storage, len(s.origins)*s.columns)
+	carried := each.Zeros(storage, len(s.origins)*s.columns)
 	for k := range s.columns {
 		for v, origin := range s.origins {
 			if origin >= 0 {
@@ -103,8 +104,8 @@ func (s *workingSet) describe(v int) {
 func (s *workingSet) relate() {
 	count := len(s.variables)
 	s.Width = s.columns
-	s.latest = zeros(s.latest, len(s.blocks)) // each block's last variable so far, plus 1
-	s.FamilyOf, s.FirstFamily = zeros(s.FamilyOf, count), zeros(s.FirstFamily, count+1)
+	s.latest = each.Zeros(s.latest, len(s.blocks)) // each block's last variable so far, plus 1
+	s.FamilyOf, s.FirstFamily = each.Zeros(s.FamilyOf, count), each.Zeros(s.FirstFamily, count+1)
 	first := int32(0) // of the feature's variables
 	for v, at := range s.variables {
 		if at.feature != s.variables[first].feature {
@@ -123,7 +124,7 @@ func (s *workingSet) relate() {
 	for v := range count {
 		s.FirstFamily[v+1] += s.FirstFamily[v]
 	}
-	s.families = zeros(s.families, int(s.FirstFamily[count]))
+	s.families = each.Zeros(s.families, int(s.FirstFamily[count]))
 	for v, parent := range s.FamilyOf {
 		if parent > 0 {
 			s.FamilyOf[v] = s.FirstFamily[parent-1] + s.rank(v, parent-1)

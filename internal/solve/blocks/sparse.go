@@ -3,6 +3,7 @@ package blocks
 import (
 	"slices"
 
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 )
 
@@ -137,7 +138,7 @@ func (m *sparseMatrix) mul(coefs, etas [][]float64) {
 
 func (m *sparseMatrix) mulT(resid, slopes []float64) {
 	const variablesInTask = 512
-	m.byBlock = zeros(m.byBlock, len(m.blocks)*m.columns)
+	m.byBlock = each.Zeros(m.byBlock, len(m.blocks)*m.columns)
 	m.sumByBlock(resid, m.byBlock)
 	m.team.Ranges(len(m.stored), variablesInTask, func(lo, hi int) {
 		for v := lo; v < hi; v++ {

@@ -3,6 +3,7 @@ package blocks
 import (
 	"math"
 
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 )
 
@@ -25,8 +26,8 @@ func dot(x, y []float64) (sum float64) {
 
 func (t *together) survey(f *face) {
 	f.reset()
-	t.directions = zeros(t.directions, len(f.coef))
-	t.across, t.softening = zeros(t.across, len(f.variables)), zeros(t.softening, len(f.variables))
+	t.directions = each.Zeros(t.directions, len(f.coef))
+	t.across, t.softening = each.Zeros(t.across, len(f.variables)), each.Zeros(t.softening, len(f.variables))
 	for v := range f.variables {
 		first := v * f.columns
 		perSize := f.perSize[first]

@@ -3,6 +3,7 @@ package structured
 import (
 	"math"
 
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 	"example.com/riata/internal/numeric"
 )
@@ -38,7 +39,7 @@ func newArrow(num numbering, curvature []float64) *arrow {
 			square = numeric.Matrix(width, width)
 		}
 		a.factors, a.squares = append(a.factors, numeric.Matrix(rows, width)), append(a.squares, square)
-		a.shared = resize(a.shared, max(rows, len(a.shared)))
+		a.shared = each.Resize(a.shared, max(rows, len(a.shared)))
 	}
 	a.scaled, a.total, a.bent = make([]float64, width), make([]float64, width), make([]float64, width)
 	return a

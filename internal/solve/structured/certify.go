@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/family"
 	"example.com/riata/internal/kernel"
 	"example.com/riata/internal/solve"
@@ -212,7 +213,7 @@ func (p *part) conjugate(dualNorm, shrink, lambda float64) float64 {
 		return 0
 	}
 	weighted := func(weight float64) float64 {
-		p.moves = resize(p.moves, len(p.ids))
+		p.moves = each.Resize(p.moves, len(p.ids))
 		clear(p.moves)
 		kernel.Axpy(shrink/weight, p.gradient, p.moves)
 		return weight * p.f.(penalty.Conjugator).Conjugate(p.moves)

@@ -3,6 +3,7 @@ package structured
 import (
 	"math"
 
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 	"example.com/riata/internal/numeric"
 )
@@ -50,10 +51,10 @@ type vectors struct {
 
 func (v *vectors) resizeIterates(size int) {
 	for _, p := range []*point{&v.centre, &v.last, &v.now, &v.next, &v.ahead} {
-		p.both = resize(p.both, 2*size)
+		p.both = each.Resize(p.both, 2*size)
 		p.x, p.g = p.both[:size], p.both[size:]
 	}
-	v.subgradient, v.move, v.difference = resize(v.subgradient, size), resize(v.move, size), resize(v.difference, size)
+	v.subgradient, v.move, v.difference = each.Resize(v.subgradient, size), each.Resize(v.move, size), each.Resize(v.difference, size)
 }
 
 // accelerate minimises the model plus the penalty by proximal gradient steps from now, where it leaves the result:

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"example.com/riata/internal/design"
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/kernel"
 )
 
@@ -47,8 +48,6 @@ type packScratch struct {
 	in, out []float32
 }
 
-func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
-
 // newPack returns nil where a pack would be no faster than the design.
 func newPack(w *workingSet) *pack {
 	if !kernel.FastSandwich() || !w.dense() {
@@ -56,7 +55,7 @@ func newPack(w *workingSet) *pack {
 	}
 	p := &pack{groups: make([]packedGroup, w.x.Groups()), workers: make([]packScratch, w.team.Size())}
 	for g := range p.groups {
-		rows := roundUp(w.panels[g+1].Rows(), kernel.SandwichRows)
+		rows := each.RoundUp(w.panels[g+1].Rows(), kernel.SandwichRows)
 		p.groups[g].curvature = make([]float32, rows)
 		for lo := 0; lo < rows && w.x.Shares[g] > 0; lo += stripRows {
 			p.strips = append(p.strips, strip{group: g, lo: lo, hi: min(rows, lo+stripRows)})
@@ -131,7 +130,7 @@ func (pg *packedGroup) grow(kept, most int) {
 	if growth*stride > most {
 		stride = most
 	}
-	stride = roundUp(stride, kernel.SandwichColumns)
+	stride = each.RoundUp(stride, kernel.SandwichColumns)
 	cells := make([]float32, stride*len(pg.curvature))
 	for i := range pg.curvature {
 		copy(cells[i*stride:], pg.cells[i*pg.stride:][:kept])
@@ -147,8 +146,8 @@ func (pg *packedGroup) fill(x *design.Design, g, first int, s *packScratch) {
 	panel := x.Panel(g)
 	rows := panel.Rows()
 	for ; first < len(pg.cols); first += len(panel.Cols) {
-		panel.Set(pg.cols[first:min(len(pg.cols), roundUp(first+1, kernel.SandwichColumns))])
-		s.columns = resize(s.columns, rows*len(panel.Cols))
+		panel.Set(pg.cols[first:min(len(pg.cols), each.RoundUp(first+1, kernel.SandwichColumns))])
+		s.columns = each.Resize(s.columns, rows*len(panel.Cols))
 		var gains [kernel.SandwichColumns]float64
 		for k := range panel.Cols {
 			column := s.columns[k*rows:][:rows]
@@ -174,17 +173,17 @@ func (p *pack) multiply(w *workingSet) {
 	size := math.Sqrt(w.checker.scale / w.meanCurvature[0])
 	down, up := 1/size, size*w.meanCurvature[0]/float64(w.x.Rows)
 	in, tasks := w.byBlock(w.in, 0), min(mostTasks, len(p.strips), 1+p.size/taskEntries)
-	p.partial = resize(p.partial, tasks)
+	p.partial = each.Resize(p.partial, tasks)
 	w.team.For(tasks, func(worker, task int) {
-		partial, s := resize(p.partial[task], len(in)), &p.workers[worker]
+		partial, s := each.Resize(p.partial[task], len(in)), &p.workers[worker]
 		p.partial[task] = partial
 		clear(partial)
 		for i := task * len(p.strips) / tasks; i < (task+1)*len(p.strips)/tasks; i++ {
 			strip := &p.strips[i]
 			pg, own := &p.groups[strip.group], w.byBlock(w.in, strip.group+1)
-			width := roundUp(len(pg.cols), kernel.SandwichColumns)
-			v, out := resize(s.in, width), resize(s.out, width)
-			s.in, s.out, strip.own = v, out, resize(strip.own, len(own))
+			width := each.RoundUp(len(pg.cols), kernel.SandwichColumns)
+			v, out := each.Resize(s.in, width), each.Resize(s.out, width)
+			s.in, s.out, strip.own = v, out, each.Resize(strip.own, len(own))
 			clear(v)
 			clear(out)
 			for k, at := range pg.common {

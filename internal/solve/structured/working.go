@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/riata/internal/design"
+	"example.com/riata/internal/each"
 	"example.com/riata/internal/family"
 	"example.com/riata/internal/kernel"
 	"example.com/riata/penalty"
@@ -106,10 +107,10 @@ func (w *workingSet) arrange() {
 		w.stored += panel.Stored()
 	}
 
-	w.places = resize(w.places, size)
+	w.places = each.Resize(w.places, size)
 	w.resizeIterates(size)
 	for _, v := range []*[]float64{&w.gains, &w.rootMetrics, &w.steps, &w.inverseSteps, &w.inverseRoots, &w.in, &w.out} {
-		*v = resize(*v, size)
+		*v = each.Resize(*v, size)
 	}
 	w.eachSubset(func(_ int, p *part) {
 		if p.changed && len(p.active) > 0 {
@@ -124,8 +125,6 @@ func (w *workingSet) arrange() {
 		w.pack.stale = true
 	}
 }
-
-func resize[T any](v []T, size int) []T { return slices.Grow(v[:0], size)[:size] }
 
 // eachSubset visits the parts that have members in the set.
 func (w *workingSet) eachSubset(run func(i int, p *part)) {
@@ -176,7 +175,7 @@ func (w *workingSet) setSteps() {
 			s := w.locate(p.ids[k])
 			if p.diagonal[k] == 0 {
 				lo, hi := w.x.Span(s - 1)
-				column, weighted = resize(column, hi-lo), resize(weighted, hi-lo)
+				column, weighted = each.Resize(column, hi-lo), each.Resize(weighted, hi-lo)
 				w.panels[s].Column(w.places[p.lo+i]-w.offsets[s], column)
 				kernel.Mul(column, w.x.Weights[lo:hi], weighted)
 				p.diagonal[k] = kernel.Dot(column, weighted)
