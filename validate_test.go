@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"os/exec"
 	"reflect"
 	"slices"
@@ -149,4 +150,24 @@ func TestRoundingErrorIsNoScore(t *testing.T) {
 			}
 		}
 	}
+}
+
+// On the training rows the slope is 1, and a pair tells p(1-p) times the square of its difference in the link.
+func TestACalibrationSlopeInPairsHasTheClassicalInterval(t *testing.T) {
+	const rows = 1000
+	rng := rand.New(rand.NewPCG(3, 3))
+	x := column(rows, func(int) float64 { return rng.NormFloat64() })
+	table := &riata.Table{Columns: []riata.Column{
+		riata.Numbers("x", x), riata.Numbers("y", column(rows, func(i int) float64 { return rng.ExpFloat64() / math.Exp(x[i]) })),
+		riata.Numbers("event", column(rows, func(int) float64 { return 1 })), riata.Numbers("pair", column(rows, func(i int) float64 { return float64(i / 2) })),
+	}}
+	d := must(riata.NewData(table, riata.Roles{Outcomes: []string{"y"}, Event: "event", Strata: "pair"}))
+	m := must(riata.Fit(t.Context(), d, riata.Options{Family: riata.Cox, Lambdas: []float64{0}}))
+	information := 0.0
+	for i := 0; i < rows; i += 2 {
+		lead := m.Effects()[0].Estimate * (x[i] - x[i+1])
+		information += lead * lead / (2 + 2*math.Cosh(lead))
+	}
+	slope := must(riata.Validate(m, table, 0)).Overall.Get(riata.MeasureSlope)
+	near(t, "the reach", []float64{(slope.Interval.Upper - slope.Value) * math.Sqrt(information) / 1.96}, []float64{1}, 0.02)
 }

@@ -52,7 +52,7 @@ func (r *Rows) intercept(link [][]float64) estimate {
 
 // regress centres x afresh at each step, so that the step in its slope and that in the constant are apart.
 func (r *Rows) regress(x []float64) estimate {
-	loss, sets, coupling := r.loss(), r.bySet(), 1.0
+	loss, sets, coupling, modelled := r.loss(), r.bySet(), 1.0, 0.0
 	eta, centred, product := slices.Clone(x), make([]float64, len(x)), make([]float64, len(x))
 	e := r.descend(loss, eta, 1, func(resid, curvature []float64) (along []float64, information, rest float64) {
 		for _, rows := range sets {
@@ -73,10 +73,13 @@ func (r *Rows) regress(x []float64) estimate {
 		copy(product, centred)
 		coupled.Hessian(0, eta, 0)(product)
 		coupling = kernel.Dot(centred, product) / information
+		modelled = kernel.Dot(r.shares, r.shares) / (information * coupling)
 		return centred, information * coupling, 0
 	})
 	// The rows' scores vary as the Hessian's diagonal does, and their sum as the whole of it.
-	return e.through(e.value, math.Sqrt(min(1, coupling)))
+	e = e.through(e.value, math.Sqrt(min(1, coupling)))
+	e.least = modelled // in small sets they move together, and their squares show too little
+	return e
 }
 
 // descend finds a coefficient by Newton's method, from its value at eta. direction gives its column, its information,

@@ -16,6 +16,8 @@ import (
 type estimate struct {
 	value     float64
 	influence []float64
+	// least is a variance that it has whatever the influences say.
+	least float64
 }
 
 // none is the estimate that the rows cannot give.
@@ -37,11 +39,11 @@ func (r *Rows) mean(of func(i int) float64) estimate {
 
 // through returns a function of the estimate, given its value and its slope there.
 func (e estimate) through(value, slope float64) estimate {
-	return estimate{value, floats.ScaleTo(make([]float64, len(e.influence)), slope, e.influence)}
+	return estimate{value: value, influence: floats.ScaleTo(make([]float64, len(e.influence)), slope, e.influence)}
 }
 
 func (e estimate) less(other estimate) estimate {
-	difference := estimate{e.value - other.value, slices.Clone(e.influence)}
+	difference := estimate{value: e.value - other.value, influence: slices.Clone(e.influence)}
 	kernel.Axpy(-1, other.influence, difference.influence)
 	return difference.beside(math.Abs(e.value))
 }
@@ -53,11 +55,11 @@ const rounding = 1e-11
 // That would otherwise be printed, and could even have an interval that leaves out 0.
 func (e estimate) beside(size float64) estimate {
 	spread := math.Sqrt(kernel.Dot(e.influence, e.influence))
-	least := rounding * max(size, spread, math.Abs(e.value))
-	if math.Abs(e.value) < least {
+	noise := rounding * max(size, spread, math.Abs(e.value))
+	if math.Abs(e.value) < noise {
 		e.value = 0
 	}
-	if spread < least {
+	if spread < noise {
 		clear(e.influence)
 	}
 	return e
@@ -111,7 +113,7 @@ func (r *Rows) interval(e estimate, s scale) *model.Interval {
 	if r.reach == 0 {
 		r.reach = reach(units-1) * math.Sqrt(units/(units-1))
 	}
-	return s.around(e.value, r.reach*math.Sqrt(variance))
+	return s.around(e.value, r.reach*math.Sqrt(max(variance, e.least)))
 }
 
 // reach is the standard errors from an estimate to either end of its interval, with so many degrees of freedom.

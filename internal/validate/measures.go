@@ -110,7 +110,7 @@ func (r *Rows) ranked(add func(score.Pairs, *score.Outcome, []int, []float64), o
 		add(pairs, o, rows, link)
 	}
 	twice := floats.Sum(pairs.All)
-	e := estimate{floats.Sum(pairs.Right) / twice, pairs.Right}
+	e := estimate{value: floats.Sum(pairs.Right) / twice, influence: pairs.Right}
 	ends := 2.0           // either of a pair's rows can change it
 	if r.Family.Matched { // a set is the unit, and holds both
 		ends = 1

@@ -121,7 +121,7 @@ func (r *Rows) timedBrier() measure {
 		for k, i := range known {
 			influence[i] = e.influence[k]
 		}
-		return estimate{e.value, influence}
+		return estimate{value: e.value, influence: influence}
 	}
 	m.of = func([][]float64) estimate { return brier(own.Risk) }
 	m.baseline = func() estimate {
