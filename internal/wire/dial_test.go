@@ -17,6 +17,7 @@ func useProxy(t *testing.T, status int) string {
 			return
 		}
 		if status != http.StatusOK {
+			w.Header().Set("Proxy-Authenticate", "NTLM")
 			w.WriteHeader(status)
 			return
 		}
@@ -63,6 +64,10 @@ func TestAProxysRefusalIsExplained(t *testing.T) {
 		{"http://", http.StatusOK, "give a user and password in HTTPS_PROXY", false},
 		{"http://" + credentials, http.StatusForbidden, "it must allow CONNECT to relay.invalid:443", false},
 		{"http://" + credentials, http.StatusBadGateway, "502 Bad Gateway", true},
+		{"http://ann:wrong@", http.StatusOK, "does not accept the user and password", false},
+		{"http://" + credentials, http.StatusProxyAuthRequired, `asks for ["NTLM"]`, false},
+		{credentials, http.StatusTooManyRequests, "429 Too Many Requests", true},
+		{"https://" + credentials, http.StatusOK, "start HTTPS_PROXY with http://", false},
 		{"socks5://" + credentials, http.StatusOK, "and not socks5", false},
 	} {
 		setProxy(t, c.prefix+useProxy(t, c.status))
@@ -70,6 +75,25 @@ func TestAProxysRefusalIsExplained(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "ann") || IsTransient(err) != c.transient {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
+	}
+}
+
+func TestAMalformedProxyIsNeitherIgnoredNorQuoted(t *testing.T) {
+	t.Setenv("NO_PROXY", "near.invalid")
+	t.Setenv("no_proxy", "near.invalid")
+	for _, login := range []string{`ward\ann:secret`, "ann:secret#1", "ann:secret%", "ann:123/secret", "ann:123?secret", "ann:a secret"} {
+		setProxy(t, "http://"+login+"@proxy.invalid:3128")
+		proxy, err := proxyFor("relay.invalid:443")
+		if err == nil || !strings.Contains(err.Error(), "HTTPS_PROXY is not of the form") || strings.Contains(err.Error(), "secret") {
+			t.Errorf("%s gave the proxy %v and the error %v", login, proxy, err)
+		}
+		if proxy, err := proxyFor("near.invalid:443"); proxy != nil || err != nil {
+			t.Errorf("%s kept a host that needs no proxy from being called: %v", login, err)
+		}
+	}
+	setProxy(t, "http://ward%5Cann:secret%231@proxy.invalid:3128/")
+	if proxy, err := proxyFor("relay.invalid:443"); err != nil || proxy.User.Username() != `ward\ann` || proxy.Host != "proxy.invalid:3128" {
+		t.Errorf("got the proxy %v and the error %v", proxy, err)
 	}
 }
 
