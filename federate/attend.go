@@ -37,6 +37,7 @@ func (site Site) Attend(ctx context.Context) error {
 			return nil
 		}
 		a.report("waiting", "the connection to the relay was lost")
+		a.last = "" // the first try that fails says why
 	}
 }
 

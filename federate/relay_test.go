@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"io"
 	"net"
+	"strings"
 	"sync"
 	"testing"
 
@@ -107,6 +108,8 @@ func TestSitesComeBackToARelayThatRestarts(t *testing.T) {
 	stop := r.relay(r.listeners[0], r.study)
 	r.attendBoth()
 	stop()
+	for !strings.Contains(r.await("waiting").Detail, "cannot be reached") { // a site logs why it cannot come back
+	}
 	listener, err := net.Listen("tcp", r.study.Relay.Address)
 	r.must(err)
 	r.relay(listener, r.study)

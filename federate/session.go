@@ -51,6 +51,8 @@ func (s *session) run() {
 	if _, named := errors.AsType[*wire.Fault](failure); failure != nil && !named {
 		e.Private = failure.Error()
 	}
+	// The server keeps its last session, to answer a late caller. That needs none of its rows or shares.
+	s.party, s.local = nil, nil
 	_ = s.record(e)
 }
 
