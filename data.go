@@ -39,7 +39,7 @@ func (d *Data) Outcome(k int) *Data { return (*Data)(d.inner().Outcome(k)) }
 func (d *Data) Arrange(o Options) { memory.Arrange(d.inner(), o) }
 
 // Folds returns each row's fold as [Fit] deals them, counting from 0, or -1 for a row that takes no part.
-// The data must have one outcome.
+// The data must have one outcome. Of a frequency table, Fit deals the counts instead.
 func (d *Data) Folds(o Options) ([]int32, error) { return memory.FoldsByRow(d.inner(), o) }
 
 // Load reads a model that Model.Save wrote. It refuses one that is damaged, or from a newer version of riata.

@@ -33,7 +33,8 @@ riata_constrained(x, y = NULL, groups = NULL, radii = NULL, ..., data = NULL)
   \item{weights, offset, foldid}{a value for each row, or the name of a column, as are \code{event}, \code{entry},
     \code{trials}, \code{strata}, \code{cluster} and \code{id}. Beside a formula these, \code{groups} and
     \code{subset} are looked up in \code{data} first, and the formula may hold \code{strata()} and \code{cluster()}.
-    Weights count rows, so under Cox a weight of 2 is two tied events.}
+    Weights count rows, so under Cox a weight of 2 is two tied events. Beside a formula, a call such as
+    \code{offset = log(days)} is worked out again in new rows.}
   \item{family}{\code{"gaussian"} (the default), \code{"binomial"}, \code{"poisson"}, \code{"multinomial"} or
     \code{"cox"}, or one of the first three as a \code{\link[stats]{family}} with its usual link. With
     \code{strata}, a binomial fit is conditional on those matched sets.}
