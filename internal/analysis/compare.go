@@ -96,7 +96,7 @@ func MergeComparison(parts []*ComparePart) (*model.Comparison, error) {
 	difference := func(method, g int) *model.Estimate {
 		scores := byFold(method, g)
 		for fold, shared := range byFold(reference, g) {
-			scores[fold].Sum -= shared.Sum
+			scores[fold].Sum = tune.PastRounding(scores[fold].Sum-shared.Sum, shared.Sum)
 		}
 		return engine.Estimate(scores)
 	}

@@ -49,7 +49,16 @@ func Summarize(scores []Score) (mean, se float64) {
 			variance += s.Weight / total * (value(s) - mean) * (value(s) - mean) / float64(folds-1)
 		}
 	}
-	return mean, math.Sqrt(variance)
+	return mean, PastRounding(math.Sqrt(variance), mean)
+}
+
+// PastRounding returns a difference between scores of some size, or 0 if it may be only their rounding error.
+func PastRounding(difference, size float64) float64 {
+	const rounding = 1e-13 // of a sum over rows
+	if math.Abs(difference) < rounding*math.Abs(size) {
+		return 0
+	}
+	return difference
 }
 
 // A Rule picks a model from curves.

@@ -108,3 +108,9 @@ func TestSmallGroupsOfOneSizeReachEveryFold(t *testing.T) {
 		t.Errorf("the folds have %v rows", counts)
 	}
 }
+
+func TestEqualScoresHaveNoStandardError(t *testing.T) {
+	if mean, se := Summarize(slices.Repeat([]Score{{Sum: 6, Weight: 12}}, 10)); math.Abs(mean-0.5) > 1e-15 || se != 0 {
+		t.Errorf("%v ± %v", mean, se)
+	}
+}
