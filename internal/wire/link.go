@@ -122,8 +122,13 @@ func (l *link) serve(conn net.Conn) (next net.Conn, lost error) {
 	})
 	var workers sync.WaitGroup
 	ended := make(chan error, 1)
-	workers.Go(func() { l.write(ctx, conn) })
-	workers.Go(func() { ended <- l.judge(l.read(ctx, conn)) })
+	// A reader that is held back by a full inbox can learn of a break only from the writer.
+	writing, stopped := context.WithCancel(ctx)
+	workers.Go(func() {
+		defer stopped()
+		l.write(ctx, conn)
+	})
+	workers.Go(func() { ended <- l.judge(l.read(writing, conn)) })
 	select {
 	case lost = <-ended:
 	case next = <-l.offers:

@@ -133,3 +133,23 @@ func TestASenderKeepsLittleOfWhatHasArrived(t *testing.T) {
 		})
 	})
 }
+
+func TestACallerThatHasStoppedReadingStillReconnects(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		line := &cable{lasts: func() int64 { return 30 * headerSize }}
+		meshes := line.connect(t.Context())
+		line.south.links[0].inbox.put(packet{data: make([]byte, MaxMessage)})
+		errs := everyone(meshes, func(self int, m *Mesh) {
+			if self == 1 {
+				time.Sleep(5 * time.Minute) // it computes, with its inbox full
+				_, _ = m.Receive(0)
+			}
+			_ = m.Send(1-self, nil)
+			_, _ = m.Receive(1 - self)
+		})
+		time.Sleep(2 * linger)
+		if err := errors.Join(errs...); err != nil {
+			t.Error(err)
+		}
+	})
+}
