@@ -19,10 +19,13 @@ call_settings <- function(frame) {
     if (key == "groups" && !is.null(grouping_terms(expression))) return(grouping_terms(expression))
     eval(expression, without_integer64(as.data.frame(data)), environment(frame$x))
   }, keys, written, promised)
-  # A call of the data's columns alone can be worked out for new rows too.
-  of_columns <- function(e) is.call(e) && length(all.vars(e)) > 0 && all(all.vars(e) %in% names(data))
-  lasting <- Filter(of_columns, stats::setNames(written, keys)[keys %in% c("offset", "weights", "trials", "strata")])
-  structure(settings, names = keys, written = lasting)
+  structure(settings, names = keys, written = lasting_calls(stats::setNames(written, keys), names(data)))
+}
+
+# The roles that can be worked out for new rows too: calls of the data's columns alone.
+lasting_calls <- function(written, columns) {
+  of_columns <- function(e) is.call(e) && length(all.vars(e)) > 0 && all(all.vars(e) %in% columns)
+  Filter(of_columns, written[names(written) %in% c("offset", "weights", "trials", "strata")])
 }
 
 # The variables that an expression looks up: in d$site, only d.
