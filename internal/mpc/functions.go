@@ -111,32 +111,29 @@ func (p *Party) NearOne(e Vec) (reciprocal, logarithm Vec) {
 const LeastLog, GreatestLog = -34, 30
 
 // InverseAndLog returns 1/x, to one part in 2^29 or to 2^-47, and the natural logarithm of x, to 2^-29. It doubles x until
-// it is in the top octave, by bytes and then by bits, and calls NearOne.
+// it is in the top octave, in ever shorter strides, and calls NearOne.
 func (p *Party) InverseAndLog(x Vec) (inverse, logarithm Vec) {
-	const top, radix = Fraction + GreatestLog, 8
+	// A comparison reads so many bits below its edge. x can end that little short of the octave, where NearOne is still right.
+	const top, radix, guardBits = Fraction + GreatestLog, 4, 11
 	n := x.Len()
-	scale, doublings := p.Ones(n), Zeros(n)
-	for _, stride := range []int{radix, 1} {
+	scale, counts := p.Ones(n), make(Partial, n)
+	for stride := (GreatestLog - LeastLog) / radix; stride > 0; stride /= radix {
 		// Each edge that x is below earns it stride doublings.
 		edge := func(i int) int { return i%(radix-1) + 1 }
 		edges := p.Constant(n*(radix-1), func(i int) Word { return Power(uint(top - stride*edge(i))) })
-		// The finer the stride, the nearer x is to the top, and the fewer of its bits matter.
-		window := Window{0, top + 2}
-		if stride == 1 {
-			window = Window{top - 46, 48}
+		width := uint(stride*(radix-1) + guardBits)
+		below := p.Choose(p.Negative(x.Stretch(radix-1).Sub(edges), Window{top - width, width + 2}), p.Ones(edges.Len()))
+		counts.Plus(below.Sums(radix - 1).Times(Int(stride)))
+		for i := range below {
+			below[i] = below[i].Mul(Power(uint(stride * edge(i))).Sub(Power(uint(stride * (edge(i) - 1)))))
 		}
-		below := p.Choose(p.Negative(x.Stretch(radix-1).Sub(edges), window), p.Ones(edges.Len()))
-		sums := append(make(Partial, n), below.Sums(radix-1)...)
-		for i, flag := range below {
-			rise := Power(uint(stride * edge(i))).Sub(Power(uint(stride * (edge(i) - 1))))
-			sums[i/(radix-1)] = sums[i/(radix-1)].Add(flag.Mul(rise))
-		}
-		both := p.Reshare(sums)
-		doublings.AddTimes(both.Row(1, n), Int(stride))
-		scaled := p.Mask(both.Row(0, n).Add(p.Ones(n)).Tile(2), Concat(x, scale))
+		scaled := p.Mask(p.Reshare(below.Sums(radix-1)).Add(p.Ones(n)).Tile(2), Concat(x, scale))
 		x, scale = scaled.Row(0, n), scaled.Row(1, n)
 	}
-	mantissa := p.Truncate(x.Sub(p.Ones(n).Times(Power(top-1))).Partial(), top-1-SeriesBits)
+	var mantissa, doublings Vec
+	p.Together(
+		func() { mantissa = p.Truncate(x.Sub(p.Ones(n).Times(Power(top-1))).Partial(), top-1-SeriesBits) },
+		func() { doublings = p.Reshare(counts) })
 	inverse, logarithm = p.NearOne(mantissa)
 	logarithm = logarithm.Times(Power(Fraction - SeriesBits))
 	logarithm.AddTimes(p.Ones(n).Times(Int(GreatestLog-1)).Sub(doublings), Fixed(math.Ln2))

@@ -42,7 +42,7 @@ func TestExp2OverItsRange(t *testing.T) {
 func TestInverseAndLogOverTheirRange(t *testing.T) {
 	values := []Word{Fixed(math.Exp2(LeastLog))}
 	for power := LeastLog + 0.125; power <= GreatestLog; power += 0.125 {
-		values = append(values, Fixed(math.Exp2(power-0.125)), Fixed(math.Exp2(power)).Sub(Int(1)))
+		values = append(values, Fixed(math.Exp2(power-0.125)), Fixed(math.Exp2(power)).Sub(Int(1)), Fixed(math.Exp2(power)*(1-0x1.8p-12)))
 	}
 	evaluate(t, values, func(p *Party, x Vec) Vec { return Concat(p.InverseAndLog(x)) }, func(got []Word) {
 		for i, v := range values {
