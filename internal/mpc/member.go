@@ -46,6 +46,11 @@ func (m *member) freshKey() []byte {
 	return key
 }
 
+// random returns a source that no other party knows.
+func (m *member) random() *mathrand.Rand {
+	return mathrand.New(mathrand.NewChaCha8([keyBytes]byte(m.freshKey())))
+}
+
 // draw returns the next n masks of a stream.
 func draw[T element](stream cipher.Stream, n int) []T {
 	masks := make([]T, n)
@@ -76,7 +81,7 @@ type Permutation struct {
 func (m *member) hide(owner, n int, order []int32) Permutation {
 	hidden := Permutation{}
 	if m.self == owner {
-		hidden.stages = factor(order, mathrand.New(mathrand.NewChaCha8([keyBytes]byte(m.freshKey()))))
+		hidden.stages = factor(order, m.random())
 	}
 	for stage := range 3 {
 		for _, party := range []int{m.computing[stage], m.computing[(stage+1)%3]} {

@@ -65,7 +65,7 @@ type scheme interface {
 // A Party is one participant in a job. After its first failure it sends nothing more, every
 // operation returns meaningless values of the right length, and Err reports the failure.
 type Party struct {
-	*post
+	*member
 	scheme scheme
 	config Config
 }
@@ -74,9 +74,9 @@ type Party struct {
 func Join(config Config) *Party {
 	base := newMember(config)
 	if position := slices.Index(config.Computing[:], config.Self); position >= 0 {
-		return &Party{base.post, newComputer(base, position), config}
+		return &Party{base, newComputer(base, position), config}
 	}
-	return &Party{base.post, supplier{base}, config}
+	return &Party{base, supplier{base}, config}
 }
 
 // Self returns this party's number.
@@ -130,6 +130,15 @@ func (p *Party) Choose(bits Bits, x Vec) Partial { return p.scheme.choose(bits, 
 func (p *Party) Hide(owner, n int, order []int32) Permutation {
 	p.alone()
 	return p.scheme.hide(owner, n, order)
+}
+
+// RandomOrder returns a uniform order of n rows, which only this party knows.
+func (p *Party) RandomOrder(n int) []int32 {
+	order := make([]int32, n)
+	for i, row := range p.random().Perm(n) {
+		order[i] = int32(row)
+	}
+	return order
 }
 
 // Permute reorders each run of n elements of x, so that its i-th is the one that was at order[i].

@@ -15,8 +15,8 @@ var ErrOverflow = errors.New("fixed-point overflow")
 // fails with ErrOverflow where shares would silently go wrong. Every party of its job, of which
 // there are so many, must be a Twin. It is the reference that tests hold a protocol to.
 func Twin(config Config, parties int) *Party {
-	p := &post{link: config.Link, self: config.Self}
-	return &Party{p, twin{p, parties, new(sync.Mutex)}, config}
+	base := newMember(config)
+	return &Party{base, twin{base.post, parties, new(sync.Mutex)}, config}
 }
 
 // A twin keeps each value whole in Vec.own, and zero in Vec.next.

@@ -1,9 +1,7 @@
 package private
 
 import (
-	cryptorand "crypto/rand"
 	"math/bits"
-	"math/rand/v2"
 	"slices"
 
 	"example.com/riata/internal/mpc"
@@ -27,7 +25,7 @@ func (s *session) sortBy(keys mpc.Vec) *sorting {
 	for party := range sorted.shuffles {
 		var order []int32
 		if party == s.Self() {
-			order = randomOrder(n)
+			order = s.RandomOrder(n)
 		}
 		sorted.shuffles[party], sorted.unshuffles[party] = s.Hide(party, n, order), s.Hide(party, n, mpc.Inverse(order))
 	}
@@ -35,16 +33,6 @@ func (s *session) sortBy(keys mpc.Vec) *sorting {
 		sorted.opened[i] = int32(min(max(0, row.Float()), float64(n-1))) // it is noise after a failure
 	}
 	return sorted
-}
-
-func randomOrder(n int) []int32 {
-	var seed [32]byte
-	cryptorand.Read(seed[:])
-	order := make([]int32, n)
-	for i, row := range rand.New(rand.NewChaCha8(seed)).Perm(n) {
-		order[i] = int32(row)
-	}
-	return order
 }
 
 // mergeExchange sorts distinct keys in place, with a value for each, by Batcher's network (Knuth, The Art of Computer

@@ -2,6 +2,9 @@ package private
 
 import (
 	"cmp"
+	"fmt"
+	"io"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -43,5 +46,54 @@ func TestSortingInSharesIsStableAndOpensOnlyAShuffle(t *testing.T) {
 		if n > 20 && slices.Equal(opened[0], opened[1]) {
 			t.Errorf("two sorts of the same keys both opened %v", opened[0])
 		}
+	}
+}
+
+// A rut gives the same key whenever it is asked for its second, which is the one that draws a shuffle.
+type rut struct {
+	io.Reader
+	keys int
+}
+
+func (r *rut) Read(key []byte) (int, error) {
+	r.keys++
+	if r.keys == 2 {
+		clear(key)
+		return len(key), nil
+	}
+	return r.Reader.Read(key)
+}
+
+// orders counts those that the first party is opened in many sorts of three keys, when its own shuffle is always the same.
+func orders(t *testing.T, bothShuffle bool) map[string]int {
+	sim, counts := example{table: simulated(60, 4, 1, 1), roles: plain, options: lambda(0.1)}.simulation(t), map[string]int{}
+	for run := range byte(120) {
+		protocol := Protocol{join: func(config mpc.Config) *mpc.Party {
+			config.Entropy = rand.NewChaCha8([32]byte{run, byte(config.Self)})
+			if config.Self == 0 || !bothShuffle {
+				config.Entropy = &rut{Reader: config.Entropy}
+			}
+			return mpc.Join(config)
+		}}
+		err := sim.Run(job.Fit, func(mesh *wire.Mesh, p *job.Party) error {
+			s := protocol.begin(mesh.Context(), p)
+			if opened := s.sortBy(s.Constant(3, mpc.Int)).opened; p.Self == 0 {
+				counts[fmt.Sprint(opened)]++
+			}
+			return s.Err()
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	return counts
+}
+
+func TestTheOpenedOrderIsUniformEvenToAPartyThatShuffles(t *testing.T) {
+	if counts := orders(t, true); len(counts) != 6 || slices.Min(slices.Collect(maps.Values(counts))) < 10 {
+		t.Errorf("the orders came %v times", counts)
+	}
+	if counts := orders(t, false); len(counts) != 1 {
+		t.Errorf("without the other party's shuffle, the order should be the keys' own: %v", counts)
 	}
 }
