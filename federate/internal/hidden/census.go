@@ -62,14 +62,11 @@ func (j *join) takeCensus() error {
 	return refusal
 }
 
-// cellBytes is what count has its busiest party send, for each slot and column.
-const cellBytes = 128
-
 // checkTraffic refuses at once a census that is too dear, since the fit's own estimate comes after it.
 func (j *join) checkTraffic(sites []int) error {
 	gigabytes := 0.0
 	for _, site := range sites {
-		gigabytes += float64(j.result.Tables[site].Slots) * float64(len(j.offers[site].Shares)) * cellBytes / 1e9
+		gigabytes += float64(j.result.Tables[site].Slots) * float64(len(j.offers[site].Shares)) * busiestCensusBytes / 1e9
 	}
 	if limit := j.site.Limits().MaxTraffic; gigabytes > limit {
 		return release.OverLimit("max-traffic", "the matching would send about %.2g GB, and %g GB are allowed; drop columns, or rows that cannot match", gigabytes, limit)

@@ -117,6 +117,10 @@ func anyWide(blocks []block) bool {
 	return slices.ContainsFunc(blocks, func(b block) bool { return b.wide })
 }
 
+func allWide(blocks []block) bool {
+	return !slices.ContainsFunc(blocks, func(b block) bool { return !b.wide })
+}
+
 // diagonal returns that of each block's product.
 func (f *fit) diagonal(blocks []block) mpc.Vec {
 	width := f.width()

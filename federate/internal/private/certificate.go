@@ -19,9 +19,6 @@ const (
 var errOutOfRange = job.Refuse("the standardised coefficients add up to more than %g, or a row's linear predictor is extreme, which is past "+
 	"the private protocol's range; raise lambda, cap extreme values, or drop columns that nearly repeat others", maxNorm)
 
-// A descent counts the steps of some tasks that overshot, and those since the last that did.
-type descent struct{ retreats, calm int }
-
 // guardBits starts a guard at a quarter, or less near a solution, and halves it at each calm step.
 func (d descent) guardBits(warm bool) uint {
 	bits := 2 + min(d.calm, rowBits)

@@ -1,250 +1,138 @@
 package private
 
-import (
-	"fmt"
-	"math"
-	"slices"
+import "math"
 
-	"example.com/riata"
-	"example.com/riata/federate/internal/job"
-	"example.com/riata/federate/internal/release"
-	"example.com/riata/federate/study"
-	"example.com/riata/internal/levels"
-)
-
-// A cost is what a fit asks of its busiest party.
+// A cost is what some work asks of the parties. Its bytes are those that they all send, and its memory is each one's.
 type cost struct {
 	bytes, memory, rounds float64
 }
 
-// What the steps cost the dealer, which sends the most. A test holds the estimate to the traffic of real fits.
+// busiestShare is about the dealer's part of the bytes, which is the greatest.
+const busiestShare = 0.46
+
+func (c cost) plus(more cost, times float64) cost {
+	return cost{c.bytes + times*more.bytes, c.memory + times*more.memory, c.rounds + times*more.rounds}
+}
+
+// effort weighs rounds against bytes, as does a link of 160 Mbit/s with a delay of 25 ms.
+func (c cost) effort() float64 { return c.bytes + 500e3*c.rounds }
+
+// What the steps cost. Tests hold the estimate to the traffic of real fits.
 const (
-	wordBytes, shareBytes = 16, 32
-	// termBytes is for each coefficient and iteration, and certificateBytes for each coefficient and step.
-	termBytes, certificateBytes = 200, 750
-	// entryBytes is for each entry of a matrix that is inverted.
-	entryBytes = 200
-	// The rounds of an iteration, of a step under squared loss, and of standardising and releasing.
-	iterationRounds, stepRounds, fixedRounds = 5, 18, 280
+	// productBytes is for a value that is reshared or shortened, and shareBytes is what it takes to hold.
+	productBytes, shareBytes = 48, 32
+	// These are for each term: in an iteration, in a certificate, in a new metric, and in that if it has a ridge.
+	iterationBytes, certificateBytes, adoptionBytes, dampingBytes = 250, 1100, 900, 2000
+	// scaleBytes is for each column of a new metric.
+	scaleBytes = 8000
+	// The rounds of an iteration but for its resolvent, of a certificate, and of a metric but for its inverses.
+	iterationRounds, certificateRounds, metricRounds = 4, 22, 16
 )
 
-// A passCost is what a loss's gradient costs for each row, and its curvature for each entry of the table.
-type passCost struct{ rowBytes, entryBytes, rounds float64 }
+// A passCost is what a loss costs for each row: for a gradient, for a held-out score, for a curvature, and for each column of that.
+type passCost struct{ gradient, score, curvature, column, rounds float64 }
 
-func (p *plan) passCost() passCost {
+func (p *plan) passCost() (c passCost) {
 	switch family := p.family(); {
 	case family.Squared:
-		return passCost{}
+		return c
 	case family.Survival:
-		return passCost{2700, 80, 75}
+		c = passCost{4400, 2700, 2400, 5 * productBytes, 75}
+	case family.Labelled:
+		c = passCost{1650, 0, 2 * productBytes, productBytes, 30}
+	default:
+		c = passCost{850, 0, 2 * productBytes, productBytes, 22}
 	}
-	return passCost{650, 16, 35}
-}
-
-// iterationBytes is the traffic of one iteration of one task with so many terms.
-func (p *plan) iterationBytes(terms int) float64 {
-	bytes := terms*(termBytes-wordBytes) + len(p.groups)*p.width()*wordBytes
 	if p.wide() {
-		bytes += p.rows * wordBytes
+		const rootBytes = 4500
+		c.curvature, c.column = c.curvature+rootBytes, c.column+productBytes
 	}
-	return float64(bytes)
+	return c
 }
 
-// gradientBytes is that of a gradient and its certificate.
-func (p *plan) gradientBytes(terms int) float64 {
-	return float64(terms*certificateBytes) + float64(p.rows)*p.passCost().rowBytes
-}
+// byRows reports whether a resolvent is likely to work on all the rows at once, and thinRows counts the rows of the groups
+// that it works on alone.
+func (p *plan) byRows(t *terms) bool { return p.rows < t.commons }
 
-// metricBytes is that of one metric.
-func (p *plan) metricBytes() float64 {
-	const scaleBytes = 5000 // for each column
-	bytes := float64(p.width())*scaleBytes + float64(p.rows*p.width())*p.passCost().entryBytes
+func (p *plan) thinRows(t *terms) (rows int) {
 	for _, g := range p.groups {
-		size := min(g.Rows, p.width())
-		bytes += float64(size * size * entryBytes)
-		if p.wide() {
-			bytes += float64(size * p.width() * 4 * wordBytes)
+		if p.wide() && g.Rows < t.owns {
+			rows += g.Rows
 		}
 	}
-	return bytes
+	return rows
 }
 
-// stepBytes is that of so many iterations of some tasks, and of the gradient that follows.
-func (p *plan) stepBytes(tasks []*task, iterations int) (bytes float64) {
+// stepping returns the cost of so many iterations of some tasks, and of the gradient that follows.
+func (p *plan) stepping(tasks []*task, iterations int) (c cost) {
+	stages := 1
 	for _, t := range tasks {
-		bytes += float64(iterations)*p.iterationBytes(len(t.list)) + p.gradientBytes(len(t.list))
-	}
-	return bytes
-}
-
-// solving returns the cost of one task that takes so many iterations, but for a metric that it shares.
-func (p *plan) solving(terms int, iterations float64, searching bool) (c cost) {
-	const metricRounds = 50
-	c.rounds = metricRounds
-	follows := p.followsZeros() && !p.family().Squared
-	for step, done := 0, 0; float64(done) < iterations; step, done = step+1, p.nextCheckpoint(done, searching, follows) {
-		taken := float64(p.nextCheckpoint(done, searching, follows) - done)
-		c.bytes += taken*p.iterationBytes(terms) + p.gradientBytes(terms)
-		c.rounds += taken*iterationRounds + stepRounds + p.passCost().rounds
-		if !p.family().Squared && remeasures(step, searching) {
-			c.bytes, c.rounds = c.bytes+p.metricBytes(), c.rounds+metricRounds
+		products := 0
+		switch thin := p.thinRows(t.terms); {
+		case p.byRows(t.terms):
+			products, stages = 2*p.rows, max(stages, 3)
+		case thin > 0:
+			products, stages = t.commons+2*thin, 4
+		case t.owns > 0:
+			products, stages = t.commons, max(stages, 2)
+		}
+		c.bytes += float64(iterations*(len(t.list)*iterationBytes+products*productBytes)+len(t.list)*certificateBytes) + float64(p.rows)*p.passCost().gradient
+		if p.wide() {
+			c.bytes += float64(2 * productBytes * (p.rows + len(t.ownAt)))
 		}
 	}
+	c.rounds = float64(iterations*(iterationRounds+stages)+certificateRounds) + p.passCost().rounds
 	return c
 }
 
-// iterations returns how many a fold typically takes, and a model that is released. They are known only afterwards.
-func (p *plan) iterations() (fold, whole float64) {
-	const thinRows = 10 // for each deviation. With fewer, many are nearly separated, and slow
-	switch {
-	case len(p.groups) > 1 && (p.wide() || !p.family().Squared && p.rows < thinRows*len(p.groups)*p.features):
-		return 130, 280
-	case p.wide():
-		return 80, 130
-	case len(p.groups) > 1:
-		return 65, 110
-	case p.family().Squared:
-		return 40, 48
-	}
-	return 42, 84
-}
-
-// preparing returns the cost of sharing and standardising the table.
-func (p *plan) preparing(rowSplit bool) cost {
-	width, shared := float64(p.width()), float64(p.sharedWidth())
-	groups, views, cells := float64(len(p.groups)), float64(p.folds+1), float64(len(p.groups)*p.cellsPerGroup())
-	const columnBytes = 6000 // for each column, in each view and in the release
-	c := cost{rounds: fixedRounds, bytes: (views + groups) * width * columnBytes}
-	table := float64(p.rows) * shared
-	if !rowSplit || p.keepsRows() {
-		c.bytes, c.memory = c.bytes+table*wordBytes*min(cells, 3)*0.75, table*shareBytes
-	}
-	// Standardising a view takes a few products for each entry, and a few copies while it lasts.
-	if p.keepsRows() {
-		c.bytes += views * table * 3 * wordBytes
-		c.memory += (2*views + 6) * table * shareBytes
-	} else {
-		entries := groups * width * width
-		c.bytes += ((2*views-1)*entries*8 + cells*shared*shared/2) * wordBytes
-		c.memory += ((2*views+8)*entries + cells*shared*shared/2) * shareBytes
-	}
-	if p.family().Survival {
-		const swapBytes, swapRounds = 100, 2.5
-		doublings := math.Ceil(math.Log2(float64(p.rows)))
-		c.bytes += float64(p.rows) * (doublings*doublings*swapBytes/2 + views*p.passCost().rowBytes)
-		c.rounds += doublings * doublings * swapRounds
-	}
-	return c
-}
-
-func (p *plan) cost(rowSplit bool) cost {
-	c, views := p.preparing(rowSplit), float64(p.folds+1)
-	add := func(one cost, tasks, batches float64) {
-		c.bytes, c.rounds = c.bytes+one.bytes*tasks, c.rounds+one.rounds*batches
-	}
-	fold, whole := p.iterations()
-	if p.groupIntercepts() || p.shifted() {
-		add(p.solving(1+len(p.groups), fold, false), 1, 1)
-	}
-	if p.randomLevels() && p.options.Rho == nil {
-		// Each estimate searches a grid, and each pilot is a pooled lasso.
-		const searchRounds, searchBytes = 120, 300_000
-		add(cost{bytes: searchBytes, rounds: searchRounds}, levels.Pilots+1, levels.Pilots+1)
-		add(p.solving(p.features+1+len(p.groups), fold, false), levels.Pilots, levels.Pilots)
-	}
-	var sizes []int
-	for _, tau := range p.taus {
-		terms := p.features + 1 + len(p.groups)
-		if !math.IsInf(tau, 1) {
-			terms += len(p.groups) * p.features
+// measuring returns that of a metric for each team.
+func (p *plan) measuring(teams []team) cost {
+	pass, slabs := p.passCost(), math.Ceil(float64(len(teams))/float64(p.teamsInSlab()))
+	var bytes, ownEntries, commonEntries float64
+	for _, tasks := range teams {
+		t := tasks[0]
+		products, inverted := 0, 0
+		for _, g := range p.groups {
+			size := t.owns
+			switch {
+			case p.byRows(t.terms):
+				products, size = products+g.Rows*(t.commons+t.owns), 0
+			case p.wide():
+				size = min(size, g.Rows)
+				products += min(g.Rows, p.width())*(t.commons+t.owns) + size*(size/2+2*t.commons)
+			default:
+				products += size * (p.width() + size/2 + 3*t.commons)
+			}
+			inverted += size * size
 		}
-		sizes = append(sizes, terms)
+		shared := min(p.rows, t.commons)
+		ownEntries, commonEntries = ownEntries+float64(inverted), commonEntries+float64(shared*shared)
+		bytes += float64((products+shared*shared)*productBytes+len(tasks)*len(t.list)*adoptionBytes+len(p.dampedAmong(tasks))*dampingBytes) +
+			float64(p.rows)*(pass.curvature+pass.column*float64(p.width()))
+		if !p.family().Squared || t.metric == nil {
+			bytes += float64(p.width() * scaleBytes)
+		}
 	}
-	all, most, lambdas := total(sizes), slices.Max(sizes), 0
-	if p.folds > 0 {
-		lambdas = p.pathLength() + p.looksAhead(all)
-	}
-	for _, terms := range sizes {
-		// The limits often need each lambda on all rows too.
-		add(p.solving(terms, fold, true), float64(lambdas)*(float64(p.folds)+0.5), 0)
-	}
-	add(p.solving(most, whole, false), 1, 1)
-	// Settling ties compares every pair of groups, in each column.
-	c.bytes += float64((most-p.features)*len(p.groups)) * 5 * wordBytes
-	const workingVectors = 60
-	size, metrics := 1, 2.0
-	if p.folds > 0 {
-		size, metrics = p.batchSize(all, lambdas), 2+views*float64(len(p.ladder(1).rungs))
-		add(p.solving(most, whole, true), 0, math.Ceil(float64(lambdas)/float64(size)))
-	}
-	if p.family().Squared {
-		c.bytes += metrics * p.metricBytes()
-	} else {
-		metrics = views * float64(size*len(p.taus))
-		c.memory += workingVectors * min(metrics*float64(p.rows), float64(max(p.rows, slabRows))) * shareBytes
-	}
-	c.memory += (workingVectors*views*float64(size*all) + (2*metrics+8)*float64(p.metricEntries())) * shareBytes
-	return c
+	return cost{bytes: bytes, rounds: slabs * (metricRounds + pass.rounds/4)}.plus(inverting(ownEntries/slabs), slabs).plus(inverting(commonEntries/slabs), slabs)
 }
 
-func (c cost) String() string {
-	return fmt.Sprintf("about %s from each party, in %.0f rounds", byteSize(c.bytes), math.Ceil(c.rounds/100)*100)
-}
-
-func byteSize(bytes float64) string {
-	if bytes < 1e9 {
-		return fmt.Sprintf("%.0f MB", math.Ceil(bytes/1e6))
+// inverting returns the cheapest cost of inverting matrices of so many entries in all.
+func inverting(entries float64) cost {
+	if halvingPays(entries) {
+		return halving(entries).plus(inverting(entries/4), 2)
 	}
-	return fmt.Sprintf("%.1f GB", bytes/1e9)
+	return refining(entries)
 }
 
-const cheaper = "name fewer lambdas, taus or folds, or drop columns"
-
-func (c cost) within(limits study.Limits) error {
-	if c.bytes > limits.MaxTraffic*1e9 {
-		return release.OverLimit("max-traffic", "the fit would send %v, and %g GB are allowed; %s", c, limits.MaxTraffic, cheaper)
-	}
-	if c.memory > limits.MaxMemory*1e9 {
-		return release.OverLimit("max-memory", "the fit would hold about %s of shares, and %g GB are allowed; %s", byteSize(c.memory), limits.MaxMemory, cheaper)
-	}
-	return nil
+// refining is that of Newton's method alone, and halving is what inverting by halves adds to the halves' own.
+func refining(entries float64) cost {
+	const steps = 13
+	return cost{bytes: entries * steps * productBytes, rounds: steps * min(entries, 1)}
 }
 
-// forecast estimates a fit from the layout alone, so that a check can report it too.
-func forecast(p *job.Party) error {
-	c := outline(p).cost(p.Study.Split == study.Rows)
-	p.Audit("estimate", c.String())
-	p.Progress(riata.Progress{Stage: "estimate: " + c.String()})
-	return c.within(p.Limits())
-}
+func halving(entries float64) cost { return cost{bytes: entries * productBytes * 3 / 4, rounds: 4} }
 
-// A meter follows a fit's progress in lambdas, and its solver's traffic.
-type meter struct {
-	done, planned int
-	spent         float64
-}
-
-// estimate repeats the forecast once the missing values and the fold column are known.
-func (f *fit) estimate() error {
-	f.planned = 1
-	return f.cost(f.rowSplit).within(f.limits[f.Self()])
-}
-
-// spend refuses work that would pass the limit on traffic, since the estimate may be low.
-func (f *fit) spend(bytes float64) error {
-	f.spent += bytes
-	if limit := f.limits[f.Self()].MaxTraffic; f.spent > limit*1e9 {
-		return release.OverLimit("max-traffic", "the fit has not converged within the %g GB that are allowed; raise lambda or the tolerance, or %s", limit, cheaper)
-	}
-	return nil
-}
-
-func (f *fit) report(stage string) {
-	f.site.Progress(riata.Progress{Stage: stage, Done: f.done, Total: f.planned})
-}
-
-// advance counts lambdas that have been certified.
-func (f *fit) advance(lambdas int) {
-	f.done += lambdas
-	f.report("fitting in shares")
+// halvingPays reports whether that is the lesser effort. It also takes far less arithmetic.
+func halvingPays(entries float64) bool {
+	return halving(entries).plus(refining(entries/4), 2).effort() < refining(entries).effort()
 }

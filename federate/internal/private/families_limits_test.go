@@ -1,6 +1,7 @@
 package private
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"testing"
@@ -8,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/riata"
+	"example.com/riata/federate/internal/job/jobtest"
 	"example.com/riata/federate/internal/release"
 	"example.com/riata/federate/study"
 )
@@ -128,22 +130,32 @@ func TestEachFamilyIsRoundedToItsOwnUnit(t *testing.T) {
 	}
 }
 
-// The order that a sort opens differs from run to run, so Cox has only the test of sizes, and that of the sort.
+// reordered returns two studies of the same rows. The second has them sorted by outcome, so with other ranks and other neighbours.
+func reordered(family riata.Family) (pair [2]example) {
+	for k := range pair {
+		pair[k] = drawn(family, 24, 2, 1, 6)
+		pair[k].roles.Weights, pair[k].options.Lambdas = "w", []float64{0.05}
+		pair[k].guarded, pair[k].limits = true, study.Limits{MinRows: 20, MaxBitShare: 4}
+	}
+	y, rows := column(pair[1].table, "y"), span(0, 24)
+	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(y[a], y[b]) })
+	pair[1].table = jobtest.Rows(pair[1].table, rows)
+	if family.Family().Survival {
+		edited(pair[1].table, "y", func(_ int, time float64) float64 { return time * time })
+	}
+	return pair
+}
+
 func TestNoViewTellsEqualResultsOfRowsApart(t *testing.T) {
-	t.Parallel()
-	for observer, family := range []riata.Family{riata.Binomial, riata.Poisson, riata.Binomial} {
-		var pair [2]example
-		for k := range pair {
-			pair[k] = drawn(family, 24, 2, 1, 5)
-			pair[k].roles.Weights, pair[k].options.Lambdas, pair[k].options.Tolerance = "w", []float64{0.05}, 1e-2
-			pair[k].guarded, pair[k].limits = true, study.Limits{MinRows: 20, MaxBitShare: 4}
-		}
-		for _, c := range pair[1].table.Columns {
-			slices.Reverse(c.Values)
-		}
-		if err := compareViews(t, pair, observer, nil); err != nil {
-			t.Errorf("%s, party %d: %v", family, observer, err)
-		}
+	for _, family := range rowFamilies {
+		t.Run(string(family), func(t *testing.T) {
+			t.Parallel()
+			for observer := range 3 {
+				if err := compareViews(t, reordered(family), observer, nil); err != nil {
+					t.Errorf("party %d: %v", observer, err)
+				}
+			}
+		})
 	}
 }
 

@@ -15,6 +15,9 @@ func (f *fit) identity(size int, multiple float64) mpc.Vec {
 	return out
 }
 
+// lessIdentity subtracts the identity from a whole matrix.
+func (f *fit) lessIdentity(x mpc.Vec, size int) mpc.Vec { return x.Sub(symmetric(f.identity(size, 1), size)) }
+
 // A refinement is a step of the inverse: P becomes gain * P (shift - P).
 type refinement struct{ gain, shift float64 }
 
@@ -32,22 +35,78 @@ func refinements(least, within float64) (steps []refinement) {
 	return steps
 }
 
-// invert returns each (I + over(k) A)^-1 whole, given the lower triangles of matrices A whose eigenvalues are from 0 to
-// bound. It keeps P = the matrix times X, both scaled to at most 1, and takes a round for each factor of 4 in the
-// condition number. Woodbury's identity needs it fine: right even for the largest eigenvalue.
-func (f *fit) invert(triangles []mpc.Vec, sizes []int, over func(k int) float64, bound float64, fine bool) []mpc.Vec {
-	top, within := 1.0, 1e-4
+// An inversion says what is known and wanted of some matrices A, whose (I + A)^-1 is to be found.
+type inversion struct {
+	// Their eigenvalues are from 0 to bound.
+	bound float64
+	// An inverse that is to be subtracted from something must be fine: right even for the largest eigenvalue.
+	fine bool
+	// copies counts the calls like this one that share its rounds.
+	copies int
+}
+
+// invert returns each inverse whole, given the lower triangles of the matrices.
+func (f *fit) invert(triangles []mpc.Vec, sizes []int, wanted inversion) []mpc.Vec {
+	entries := 0
+	for _, size := range sizes {
+		entries += size * (size - 1)
+	}
+	if halvingPays(float64(wanted.copies * entries)) {
+		return f.invertByHalves(triangles, sizes, wanted)
+	}
+	return f.refine(triangles, sizes, wanted)
+}
+
+// invertByHalves splits each A into blocks E, F and C. With M = (I + E)^-1, B = M F and S = (I + C - F' B)^-1, the
+// inverse has the blocks M + B S B', -B S and S.
+func (f *fit) invertByHalves(triangles []mpc.Vec, sizes []int, wanted inversion) []mpc.Vec {
+	count := len(sizes)
+	heads, tails := make([]int, count), make([]int, count)
+	firsts, mixed, seconds := make([]mpc.Vec, count), make([]mpc.Vec, count), make([]mpc.Vec, count)
+	for k, size := range sizes {
+		heads[k], tails[k] = size/2, size-size/2
+		whole, head, tail := symmetric(triangles[k], size), span(0, heads[k]), span(heads[k], tails[k])
+		firsts[k], mixed[k] = triangles[k].Slice(0, triangle(heads[k])), submatrix(whole, size, tail, head)
+		seconds[k] = lower(submatrix(whole, size, tail, tail), tails[k])
+	}
+	each := func(product func(k int) mpc.Partial) []mpc.Vec {
+		products := make([]mpc.Partial, count)
+		for k := range products {
+			products[k] = product(k)
+		}
+		return f.shortenAll(products, matrixBits)
+	}
+	firsts = f.invert(firsts, heads, inversion{wanted.bound, true, wanted.copies})
+	backs := each(func(k int) mpc.Partial { return f.product(mixed[k], firsts[k], tails[k], heads[k]) })
+	for k, taken := range each(func(k int) mpc.Partial { return f.lowerProduct(mixed[k], backs[k], tails[k]) }) {
+		seconds[k], backs[k] = seconds[k].Sub(taken), transposed(backs[k], tails[k], heads[k])
+	}
+	seconds = f.invert(seconds, tails, wanted)
+	mixed = each(func(k int) mpc.Partial { return f.product(backs[k], seconds[k], heads[k], tails[k]) })
+	for k, added := range each(func(k int) mpc.Partial { return f.lowerProduct(mixed[k], backs[k], heads[k]) }) {
+		corner := mixed[k].Neg()
+		firsts[k] = mpc.Concat(beside(heads[k], firsts[k].Add(symmetric(added, heads[k])), corner), beside(tails[k], transposed(corner, heads[k], tails[k]), seconds[k]))
+	}
+	return firsts
+}
+
+// refine keeps P = the matrix times X, both scaled to at most 1, and takes a round for each factor of 4 in the condition number.
+func (f *fit) refine(triangles []mpc.Vec, sizes []int, wanted inversion) []mpc.Vec {
+	shrink := math.Floor(math.Ldexp(1/(1+wanted.bound), matrixBits))
+	top, within := math.Ldexp(1/shrink, matrixBits), 1e-4
 	lengths := make([]int, len(sizes))
 	for k, size := range sizes {
-		top, lengths[k] = max(top, 1+over(k)*bound), triangle(size)
+		lengths[k] = triangle(size)
 	}
-	if fine {
+	if total(lengths) == 0 {
+		return triangles
+	}
+	if wanted.fine {
 		within /= top
 	}
 	var sums mpc.Partial
 	for k, a := range triangles {
-		own := a.Partial().Times(mpc.Nearest(math.Ldexp(over(k)/top, matrixBits)))
-		sums = append(sums, own.PlusTimes(f.identity(sizes[k], 1), mpc.Nearest(math.Ldexp(1/top, matrixBits)))...)
+		sums = append(sums, a.Add(f.identity(sizes[k], 1)).Partial().Times(mpc.Nearest(shrink))...)
 	}
 	p, x, factor := pieces(f.Shorten(sums, matrixBits), lengths), make([]mpc.Vec, len(sizes)), 1/top
 	steps := refinements(1/top, within)

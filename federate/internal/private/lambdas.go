@@ -67,7 +67,7 @@ func (f *fit) shareLambdas(stretches []*stretch) error {
 			large[k] = mpc.Concat(large[k], f.ridgeMargins(s.path, s.lambda.ridge))
 		}
 		for _, value := range s.more {
-			s.lambda.bands = append(s.lambda.bands, f.ladder(s.tau).band(value/slices.Concat(s.values, s.more)[0]))
+			s.lambda.bands = append(s.lambda.bands, bandOf(value/slices.Concat(s.values, s.more)[0]))
 		}
 	})
 	var broken mpc.Vec

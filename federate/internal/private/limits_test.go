@@ -184,16 +184,9 @@ func TestCostIsEstimatedAndLimited(t *testing.T) {
 	} {
 		bothSplits(t, name, e, func(t *testing.T, e example) {
 			sim := e.simulation(t)
-			if _, err := sim.Fit(Protocol{}); err != nil {
-				t.Fatal(err)
-			}
-			estimate, busiest := outline(sim.Parties[0]).cost(e.split == study.Rows), sim.Stats[2]
-			t.Log(estimate.bytes/float64(busiest.Bytes), estimate.rounds/float64(busiest.Rounds))
-			near(t, "log2 of estimated over real bytes", math.Log2(estimate.bytes/float64(busiest.Bytes)), 0, 1)
-			near(t, "log2 of estimated over real rounds", math.Log2(estimate.rounds/float64(busiest.Rounds)), 0, 1)
-
+			estimate := fitAsEstimated(t, sim)
 			for words, limits := range map[string]study.Limits{
-				"would send about": {MinRows: 20, MaxTraffic: estimate.bytes / 2e9},
+				"would send about": {MinRows: 20, MaxTraffic: estimate.bytes / 4e9},
 				"would hold about": {MinRows: 20, MaxMemory: estimate.memory / 2e9},
 			} {
 				sim.Parties[1].Approval.Limits = limits

@@ -4,7 +4,6 @@ import (
 	"crypto/cipher"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"math/rand/v2"
 	"strings"
@@ -93,25 +92,6 @@ func twins() example {
 	}
 	e.table = jobtest.Rows(e.table, rows)
 	return e
-}
-
-// watched records an observer's view as observe does, with other keys for the join and for the fit.
-func watched(seen *transcript, observer int, run byte, newStream streams) Protocol {
-	var sessions [3]byte
-	return Protocol{join: func(config mpc.Config) *mpc.Party {
-		sessions[config.Self]++
-		seed := [32]byte{byte(config.Self), sessions[config.Self]}
-		known := rand.NewChaCha8(seed)
-		seed[2] = run
-		config.NewStream, config.Entropy = newStream, rand.NewChaCha8(seed)
-		switch config.Self {
-		case observer:
-			seen.Link, config.Link, config.Entropy, config.Witness = config.Link, seen, known, seen.opened
-		case (observer + 2) % 3:
-			config.Entropy = io.MultiReader(io.LimitReader(known, 32), config.Entropy)
-		}
-		return mpc.Join(config)
-	}}
 }
 
 // compareMatchings has an observer hold both of each pair of twins, and the other site one: the first, or else either.

@@ -1,6 +1,8 @@
 package private
 
 import (
+	"slices"
+
 	"example.com/riata/internal/mpc"
 	"example.com/riata/internal/parallel"
 )
@@ -39,6 +41,43 @@ func pieces(x mpc.Vec, lengths []int) []mpc.Vec {
 	return parts
 }
 
+// span returns so many places from the first.
+func span(first, count int) []int {
+	places := make([]int, count)
+	for k := range places {
+		places[k] = first + k
+	}
+	return places
+}
+
+// submatrix returns some rows and columns of a matrix whose rows have the given length.
+func submatrix(x mpc.Vec, length int, rows, columns []int) mpc.Vec {
+	return x.Gather(len(rows)*len(columns), func(i int) int { return rows[i/len(columns)]*length + columns[i%len(columns)] })
+}
+
+// beside joins matrices of so many rows side by side.
+func beside(rows int, matrices ...mpc.Vec) mpc.Vec {
+	runs := make([]mpc.Vec, 0, rows*len(matrices))
+	for i := range rows {
+		for _, x := range matrices {
+			runs = append(runs, x.Row(i, x.Len()/rows))
+		}
+	}
+	return mpc.Concat(runs...)
+}
+
+// shortenAll shortens several products in one message, or in none if they are all empty.
+func (s *session) shortenAll(products []mpc.Partial, places uint) []mpc.Vec {
+	lengths := make([]int, len(products))
+	for k, product := range products {
+		lengths[k] = len(product)
+	}
+	if total(lengths) == 0 {
+		return make([]mpc.Vec, len(products))
+	}
+	return pieces(s.Shorten(slices.Concat(products...), places), lengths)
+}
+
 // threadsFor returns the threads that are worth starting for so many multiplications.
 func (p *plan) threadsFor(work int) int {
 	if work < 1<<18 {
@@ -47,9 +86,9 @@ func (p *plan) threadsFor(work int) int {
 	return p.options.Threads
 }
 
-// product returns a b', for matrices with rows of the given length.
-func (f *fit) product(a, b mpc.Vec, length int) mpc.Partial {
-	rows, columns := a.Len()/length, b.Len()/length
+// product returns a b', for matrices of so many rows.
+func (f *fit) product(a, b mpc.Vec, rows, columns int) mpc.Partial {
+	length := a.Len() / max(1, rows)
 	out := make(mpc.Partial, rows*columns)
 	parallel.For(f.threadsFor(len(out)*length), rows, func(_, j int) {
 		for k := range columns {
@@ -62,7 +101,7 @@ func (f *fit) product(a, b mpc.Vec, length int) mpc.Partial {
 // lowerProduct returns the lower triangle of a b', for matrices of so many rows.
 func (f *fit) lowerProduct(a, b mpc.Vec, size int) mpc.Partial {
 	const strip = 512 // so much of every row stays in the cache
-	length, out := a.Len()/size, make(mpc.Partial, triangle(size))
+	length, out := a.Len()/max(1, size), make(mpc.Partial, triangle(size))
 	for from := 0; from < length; from += strip {
 		to := min(from+strip, length)
 		parallel.For(f.threadsFor(len(out)*(to-from)), size, func(_, j int) {

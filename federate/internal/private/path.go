@@ -109,13 +109,13 @@ func (f *fit) nullTask(p *problem) *task {
 			start.Row(i, 1).Set(f.table.intercept)
 		}
 	}
-	return f.newTask(p, lambdas{small, small, f.Ones(1).Times(mpc.Power(stiffnessBits - 1)), []int{nullBand}}, start)
+	return f.newTask(p, lambdas{small, small, f.stiffest(), []int{nullBand}}, start)
 }
 
 // batchSize is the number of each path's lambdas to solve at once, of count in all, given the terms of all the paths.
 // Few batches save rounds. Newton's method needs several, since it must start near its solution.
 func (p *plan) batchSize(terms, count int) int {
-	const batchTerms, newtonBatches, batchRows, batchEntries = 1 << 18, 4, 1 << 20, 1 << 23
+	const batchTerms, newtonBatches, batchRows, batchEntries = 1 << 18, 4, 1 << 20, 3 << 23
 	size, tasks := min(count, batchTerms/((p.folds+1)*terms)), (p.folds+1)*len(p.taus)
 	if !p.family().Squared {
 		size = min(size, (count+newtonBatches-1)/newtonBatches, batchRows/(tasks*p.rows), batchEntries/(tasks*p.metricEntries()))
@@ -126,7 +126,7 @@ func (p *plan) batchSize(terms, count int) int {
 // metricEntries is about the size of a metric's matrices.
 func (p *plan) metricEntries() (entries int) {
 	for _, g := range p.groups {
-		entries += p.width() * min(p.width(), g.Rows)
+		entries += 3 * p.width() * min(p.width(), g.Rows)
 	}
 	return entries
 }

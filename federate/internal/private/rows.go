@@ -181,20 +181,23 @@ func (f *fit) inSlabs(tasks int, pass func(k int)) {
 
 // evaluate sets the tasks' slopes and evaluations. With fresh set, those of one problem have the same.
 func (f *fit) evaluate(tasks []*task, fresh bool) {
-	leaders, leaderOf := leadersBy(tasks, func(t *task) any { return t.owner(fresh) })
-	f.inSlabs(len(leaders), func(k int) {
-		t := leaders[k]
+	most := 1
+	if fresh {
+		most = len(tasks)
+	}
+	teams := teamsBy(tasks, most, func(t *task) *problem { return t.problem })
+	f.inSlabs(len(teams), func(k int) {
+		t := teams[k][0]
 		effects := f.Truncate(t.totals(t.x).Partial().Times(mpc.Fixed(math.Log2E)), 2*mpc.Fraction-effectBits)
 		eta := f.Shorten(f.forward(t.standardised, pieces(effects, slices.Repeat([]int{f.width()}, len(f.groups)))), featureBits+effectBits-rowBits)
 		eta.SetSum(eta, f.table.shift)
 		values := rowLosses[f.options.Family].at(f, &t.sample, eta)
 		sums := append(f.backward(t.standardised, values.residuals).Times(mpc.Power(rowBits-featureBits)), values.sum)
 		means := f.Truncate(sums, 2*rowBits+f.sumBits()-mpc.Fraction)
-		t.slopes, t.fitted = means.Slice(0, len(t.ownAt)), evaluation{rowValues: values, eta: eta, loss: means.Row(len(t.ownAt), 1)}
+		for _, t := range teams[k] {
+			t.slopes, t.fitted = means.Slice(0, len(t.ownAt)), evaluation{rowValues: values, eta: eta, loss: means.Row(len(t.ownAt), 1)}
+		}
 	})
-	for _, t := range tasks {
-		t.slopes, t.fitted = leaders[leaderOf(t)].slopes, leaders[leaderOf(t)].fitted
-	}
 }
 
 // hessian returns each group's block of the loss's curvature.

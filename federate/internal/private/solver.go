@@ -147,39 +147,6 @@ func (f *fit) differentiate(tasks []*task, fresh bool) {
 	})
 }
 
-// nextCheckpoint spaces the steps by a fixed rule, more widely as a fit goes on. Where a gradient takes a pass over
-// the rows, it costs as much as dozens of iterations.
-func (p *plan) nextCheckpoint(iteration int, searching, follows bool) int {
-	switch {
-	case follows:
-		return iteration + min(64, max(14, iteration/6))
-	case !p.family().Squared:
-		return iteration + min(64, max(16, iteration/2))
-	case iteration == 0:
-		return 36
-	case searching:
-		return iteration + max(18, iteration/3) // many tasks share the rounds, so a certificate's bytes count for more
-	}
-	return iteration + max(12, iteration/4)
-}
-
-// remeasures reports whether a step takes the loss's curvature afresh. That costs several gradients, and matters
-// less once the coefficients have settled. calm counts the steps since the start, or since one overshot.
-func remeasures(calm int, warm bool) bool {
-	if warm {
-		return calm%3 == 0
-	}
-	return calm < 5 || calm%3 == 0
-}
-
-// remeasuresNow also has a lone task under squared loss follow its zeros, as soon as it has some.
-func (p *plan) remeasuresNow(tasks []*task, course descent) bool {
-	if p.family().Squared {
-		return p.followsZeros() && len(tasks) == 1 && course.calm%2 == 0 && (course.calm > 0 || tasks[0].warm)
-	}
-	return remeasures(course.calm, tasks[0].warm && course.retreats == 0)
-}
-
 // A search's slow tasks are mostly still dividing effects between the common part and the groups, which hardly moves a
 // score. So from narrowIterations on their slack doubles at each step, so many times.
 const mostEasings = 4
@@ -211,7 +178,7 @@ func (f *fit) solveWithin(sets [][]*task, most int) (left int, err error) {
 	f.price(tasks)
 	if squared {
 		f.Together(func() { f.differentiate(tasks, true) }, func() {
-			if !f.remeasuresNow(tasks, descent{}) {
+			if !startsAtItsZeros(tasks) {
 				f.shareMetrics(tasks)
 			}
 		})
@@ -228,20 +195,23 @@ func (f *fit) solveWithin(sets [][]*task, most int) (left int, err error) {
 		if step == maxNewtonSteps && !squared {
 			return 0, errUnbounded
 		}
-		if f.remeasuresNow(tasks, course) {
+		if teams := f.due(tasks, course, step); teams != nil {
 			for _, t := range tasks {
 				t.guardBits = course.guardBits(t.warm)
 			}
-			if err := f.remeasure(tasks, step == 0); err != nil {
+			if err := f.spend(f.measuring(teams).bytes); err != nil {
 				return 0, err
 			}
+			f.measure(teams, step > 0 || startsAtItsZeros(tasks))
+			course.unmeasured = 0
 		}
-		next := min(f.nextCheckpoint(done, searching, tasks[0].follows), most)
-		if err := f.spend(f.stepBytes(tasks, next-done)); err != nil {
+		next := min(f.nextCheckpoint(done, searching), most)
+		price := f.stepping(tasks, next-done)
+		if err := f.spend(price.bytes); err != nil {
 			return 0, err
 		}
 		f.iterate(tasks, next-done, searching && done < narrowIterations)
-		done = next
+		done, course.unmeasured = next, course.unmeasured+price.effort()
 		course.calm++
 		if searching && done >= narrowIterations && eased < mostEasings {
 			for _, t := range tasks {

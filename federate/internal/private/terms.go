@@ -1,7 +1,6 @@
 package private
 
 import (
-	"fmt"
 	"math"
 
 	"example.com/riata"
@@ -28,8 +27,8 @@ type terms struct {
 	commonAt, ownAt []int
 	// levels holds the place of each group's random level, if there are any.
 	levels []int
-	// columns is the same for any two models that use the same columns.
-	columns string
+	// list holds so many common terms, and then so many of each group's own. Every group has the same columns.
+	commons, owns int
 }
 
 func (p *plan) hasIntercept() bool { return !p.options.NoIntercept && !p.family().Survival }
@@ -74,6 +73,7 @@ func (p *plan) index(list []term) *terms {
 	for i, one := range list {
 		if one.group == common {
 			t.commonAt[one.column] = i
+			t.commons++
 		} else {
 			t.ownAt[one.group*p.width()+one.column] = i
 		}
@@ -81,7 +81,7 @@ func (p *plan) index(list []term) *terms {
 			t.levels = append(t.levels, i)
 		}
 	}
-	t.columns = columnsOf(t)
+	t.owns = (len(list) - t.commons) / len(p.groups)
 	return t
 }
 
@@ -89,8 +89,17 @@ func (p *plan) isLevel(t term) bool {
 	return t.group != common && t.column == p.ones() && p.randomLevels()
 }
 
-// uses reports whether a column has a term. Every group has the same columns.
-func (t *terms) uses(column int) bool { return t.commonAt[column] >= 0 || t.ownAt[column] >= 0 }
+// ownPlaces returns those of a group's own terms in list.
+func (t *terms) ownPlaces(group int) []int { return span(t.commons+group*t.owns, t.owns) }
+
+// columnsAt returns the columns of some terms.
+func (t *terms) columnsAt(places []int) []int {
+	columns := make([]int, len(places))
+	for k, i := range places {
+		columns[k] = t.list[i].column
+	}
+	return columns
+}
 
 // perTerm gives each term the entry of its column.
 func (t *terms) perTerm(byColumn mpc.Vec) mpc.Vec {
@@ -145,13 +154,4 @@ func (p *plan) checkPrices(t *terms, v *view) error {
 		}
 	}
 	return nil
-}
-
-// columnsOf names the set of columns that have a term.
-func columnsOf(t *terms) string {
-	used := make([]bool, len(t.commonAt))
-	for j := range used {
-		used[j] = t.uses(j)
-	}
-	return fmt.Sprint(used)
 }

@@ -46,7 +46,7 @@ type view struct {
 // views standardises the whole table and each fold, and refuses a column that fixed point cannot hold.
 func (f *fit) views() (whole *view, folds []*view, err error) {
 	f.report("standardising")
-	entries := f.metricEntries()
+	entries := f.metricEntries() / 3
 	if f.keepsRows() {
 		entries = f.rows * f.width()
 	}

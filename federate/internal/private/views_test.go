@@ -3,6 +3,7 @@ package private
 import (
 	"bytes"
 	"crypto/cipher"
+	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -41,9 +42,15 @@ func (v *transcript) Receive(from int) ([]byte, error) {
 	return message, err
 }
 
-// opened replaces the last term of an opening, which the others determine, by the value itself.
-func (v *transcript) opened(_ mpc.Purpose, values []mpc.Word) {
+// opened replaces the last term of an opening, which the others determine, by the value itself. An order has few values for
+// each row, which would often agree by chance, so it counts as one word.
+func (v *transcript) opened(why mpc.Purpose, values []mpc.Word) {
 	v.words = v.words[:len(v.words)-2*len(values)]
+	if why == openShuffled {
+		digest := sha256.Sum256(fmt.Append(nil, values))
+		v.words = append(v.words, binary.LittleEndian.Uint64(digest[:]))
+		return
+	}
 	for _, value := range values {
 		v.words = append(v.words, math.Float64bits(value.Float()))
 	}
@@ -51,21 +58,29 @@ func (v *transcript) opened(_ mpc.Purpose, values []mpc.Word) {
 
 type streams func(key []byte) cipher.Stream
 
-// observe returns a party's transcript. All the randomness that the party knows is the same in every
-// run: its own, and the key from its neighbour. The rest depends on run.
-func observe(t *testing.T, e example, observer int, run byte, newStream streams) (*transcript, *riata.Model) {
-	seen := &transcript{}
-	model, err := e.simulation(t).Fit(Protocol{join: func(config mpc.Config) *mpc.Party {
-		known, unknown := rand.NewChaCha8([32]byte{byte(config.Self)}), rand.NewChaCha8([32]byte{byte(config.Self), run})
-		config.NewStream, config.Entropy = newStream, unknown
+// watched records a party's transcript. All the randomness that the party knows is the same in every run: its own, and
+// the key from its neighbour. The rest depends on run. A join and a fit have different keys.
+func watched(seen *transcript, observer int, run byte, newStream streams) Protocol {
+	var sessions [4]byte
+	return Protocol{join: func(config mpc.Config) *mpc.Party {
+		sessions[config.Self]++
+		seed := [32]byte{byte(config.Self), sessions[config.Self]}
+		known := rand.NewChaCha8(seed)
+		seed[2] = run
+		config.NewStream, config.Entropy = newStream, rand.NewChaCha8(seed)
 		switch {
 		case config.Self == observer:
 			seen.Link, config.Link, config.Entropy, config.Witness = config.Link, seen, known, seen.opened
 		case observer < 3 && config.Self == (observer+2)%3:
-			config.Entropy = io.MultiReader(io.LimitReader(known, 32), unknown)
+			config.Entropy = io.MultiReader(io.LimitReader(known, 32), config.Entropy)
 		}
 		return mpc.Join(config)
-	}})
+	}}
+}
+
+func observe(t *testing.T, e example, observer int, run byte, newStream streams) (*transcript, *riata.Model) {
+	seen := &transcript{}
+	model, err := e.simulation(t).Fit(watched(seen, observer, run, newStream))
 	if err != nil {
 		t.Fatal(err)
 	}
