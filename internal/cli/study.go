@@ -121,8 +121,10 @@ func (c *modelOutput) run(e *env, lead federate.Lead) error {
 		e.notef("")
 		e.printModelNotes(m.Notes)
 	}
+	setup, work := report.Setup, report.Work
 	e.notef("Fitted %s across %d sites by the %s protocol: %s, %.1f MB, %v.", display.Counted(report.Rows, "row"), len(lead.Study.DataSites()),
-		lead.Study.Protocol, display.Counted(report.Work.Rounds, "round"), float64(report.Work.Bytes)/1e6, report.Work.Elapsed.Round(time.Millisecond))
+		lead.Study.Protocol, display.Counted(setup.Rounds+work.Rounds, "round"), float64(setup.Bytes+work.Bytes)/1e6,
+		(setup.Elapsed + work.Elapsed).Round(time.Millisecond))
 	if m == nil {
 		e.notef("Each site has its own part of the model, as %s in its folder for the study.", federate.PartFile)
 	} else if !isStandardStream(c.Output) {
