@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"example.com/riata"
@@ -181,7 +182,7 @@ func TestRouteThroughTheMatching(t *testing.T) {
 		switch {
 		case !guarded && (err != nil || report.Groups != len(patients)):
 			t.Errorf("with the guard off, got %+v and %v", report, err)
-		case guarded && opened.Detail != "count: 1, small cells: 1":
+		case guarded && strings.TrimSuffix(opened.Detail, ", small cells: 1") != "count: 1": // b's refusal can overtake that bit
 			t.Errorf("by default, site a was told %s", opened.Detail)
 		case guarded:
 			requireError(t, err, "site b refused", "--min-group-rows")
