@@ -190,7 +190,7 @@ func (f *fit) affordRounded(p *path, grid solution) (offer, error) {
 
 // remedies lists the ways in which this study could ask less of a budget.
 func (f *fit) remedies() string {
-	ways := []string{"leave out that column or merge its rare values"}
+	ways := []string{"leave out that column, or have its owner approve with --merge-rare"}
 	if f.folds == 0 {
 		ways = append(ways, "raise lambda or cross-validate")
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"example.com/riata"
+	"example.com/riata/federate/internal/hidden"
 	"example.com/riata/federate/internal/job/jobtest"
 	"example.com/riata/federate/study"
 	"example.com/riata/internal/needs"
@@ -87,24 +88,25 @@ func TestSchools(t *testing.T) {
 	t.Run("all by rows", func(t *testing.T) { e.agree(t, e.sameFittedValues) })
 }
 
-func TestEachFamilyOnItsDataSet(t *testing.T) {
+func TestEachFamilyMakesTheSameChoiceOnItsDataSet(t *testing.T) {
 	for name, e := range map[string]example{
-		"bank.csv": {
-			roles:   riata.Roles{Outcomes: []string{"y"}, ID: "id", Group: "job"},
-			options: riata.Options{Family: riata.Binomial, Lambdas: []float64{0.01}, Rho: new(0.01)},
-		},
-		"nmes1988.csv": {
-			roles:   riata.Roles{Outcomes: []string{"visits"}, ID: "id", Group: "region"},
-			options: riata.Options{Family: riata.Poisson, Lambdas: []float64{0.03}},
-		},
+		"bank.csv":     {roles: riata.Roles{Outcomes: []string{"y"}, Group: "job"}, options: riata.Options{Family: riata.Binomial}},
+		"nmes1988.csv": {roles: riata.Roles{Outcomes: []string{"visits"}, Group: "region"}, options: riata.Options{Family: riata.Poisson}},
 		"rotterdam.csv": {
-			roles:   riata.Roles{Outcomes: []string{"dtime"}, Event: "death", ID: "id", Group: "size", Drop: []string{"rtime", "recur"}},
-			options: riata.Options{Family: riata.Cox, Lambdas: []float64{0.003}},
+			roles:   riata.Roles{Outcomes: []string{"dtime"}, Event: "death", Group: "size", Drop: []string{"rtime", "recur"}},
+			options: riata.Options{Family: riata.Cox},
 		},
 	} {
-		e.table, e.limits.MinIndicatorRows = dataset(t, name), -1
+		e.table, e.sites, e.limits.MinIndicatorRows = dataset(t, name), 3, -1
+		e.table.Columns = e.table.Columns[1:] // the ids
+		e.options.PathLength, e.options.MinRatio, e.options.Folds, e.options.Taus = 4, 0.015, 3, []riata.Float{2, riata.Inf}
 		bothSplits(t, name, e, func(t *testing.T, e example) {
-			got, err := e.fit(t)
+			sim := e.simulation(t)
+			if e.split == study.Columns {
+				e.limits.AllowExactMeans = true
+				sim = hide(t, e, hidden.Joiner{}, func(int, int) bool { return true })
+			}
+			got, err := sim.Fit(Protocol{})
 			if err != nil {
 				t.Fatal(err)
 			}

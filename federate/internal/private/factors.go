@@ -20,9 +20,6 @@ func (f *fit) agreeFactors() error {
 	for _, factor := range f.options.Factors {
 		unmatched = append(unmatched, factor.Match)
 	}
-	if len(unmatched) == 0 && len(f.site.Study.Roles.Reference) == 0 {
-		return nil
-	}
 	var mine siteFactors
 	if f.site.Data != nil {
 		mine = ownFactors(f.site.Data.Encoding, f.options)

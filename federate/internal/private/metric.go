@@ -21,32 +21,38 @@ type metric struct {
 }
 
 // With so few places, products can be shortened. A column's root has all but factorBits of a term's.
-const rootBits, factorBits, matrixBits = 24, 4, 34
+const rootBits, factorBits, matrixBits = 24, 4, 38
 
-// A metric can follow the zeros of its tasks: a term that all of them use is 4^followBits times less stiff, and one that none
-// uses is as much more. The iteration is then nearly Newton's method on the model's terms, however they are correlated.
-const followBits = 2
+// A metric can follow the zeros of its tasks: a term that all of them use has its root multiplied by followStep, and one that
+// none uses has it divided. The iteration is then nearly Newton's method on the model's terms, however they are correlated.
+//
+// What keeps a task slow after that is an effect that drifts between terms, with no curvature and a nearly level penalty.
+// It moves by the square of the root, so a slow task's loose terms take driftStep.
+const followStep, driftStep = 4, 16
 
-// groupRoots returns about the inverse root of each group's share of the rows' weight, in quarters. The last entry is for the
-// random levels, which are as loose as a term in use would be in an average group.
-func (p *plan) groupRoots() (quarters []int) {
+// groupRoots returns the inverse root of each group's share of the rows' weight, to the nearest quarter. The last entry is for
+// the random levels, which are as loose as a term in use would be in an average group.
+func (p *plan) groupRoots() (roots []float64) {
 	const lightest = 16 // no group counts for less than the average over this
 	groups := float64(len(p.groups))
 	for _, share := range p.shares() {
-		quarters = append(quarters, int(math.Round(4/math.Sqrt(max(share, 1/(lightest*groups))))))
+		roots = append(roots, math.Round(4/math.Sqrt(max(share, 1/(lightest*groups))))/4)
 	}
-	return append(quarters, int(math.Round(4*math.Sqrt(groups)))<<followBits)
+	return append(roots, math.Round(followStep*math.Sqrt(groups)))
 }
 
-// columnScale rounds each column's curvature times the stiffness to a power of two, from 2^flattest to 2^steepest. The levels'
-// has their ridge added, which suits them whatever the loss.
+// columnScale rounds each column's curvature times the stiffness to a power of two, from 2^flattest to 2^steepest. A term
+// that is looser than its ridge is slow, so enough of that is added.
 func (f *fit) columnScale(t *task, hessian []block) scale {
 	const flattest, steepest = -16, 24
 	curvatures := f.Mask(columnSums(f.diagonal(hessian), f.width()), t.lambda.stiffness.Tile(f.width()))
 	if len(t.levels) > 0 {
-		quarters := f.groupRoots()[len(f.groups)]
-		ridge := t.levelRidge.Times(mpc.Int(len(t.levels) * quarters * quarters << stiffnessBits / 16))
+		root := f.groupRoots()[len(f.groups)]
+		ridge := t.levelRidge.Times(mpc.Nearest(math.Ldexp(float64(len(t.levels))*root*root, stiffnessBits)))
 		curvatures = mpc.Concat(curvatures, curvatures.Row(f.ones(), 1).Add(ridge))
+	}
+	for i := 0; i < t.commons && f.options.Ridge > 0; i++ {
+		curvatures.Row(t.list[i].column, 1).AddTimes(t.ridge.Row(i, 1), mpc.Int(followStep*followStep<<stiffnessBits))
 	}
 	stairs := f.climb(curvatures, steepest-flattest, func(k int) float64 { return math.Ldexp(math.Sqrt2, flattest+k+stiffnessBits) })
 	root := func(k int) float64 { return math.Round(math.Sqrt(math.Ldexp(1, 2*(rootBits-factorBits)-flattest-k))) }
@@ -61,13 +67,13 @@ func (f *fit) verdicts(t *task, voters []mpc.Vec) (loose, stiff mpc.Vec) {
 	n := len(t.list)
 	loose, stiff = t.usable.TimesEach(func(i int) mpc.Word { return oneIf(t.list[i].factor == 0) }), mpc.Zeros(n)
 	if len(voters) > 0 {
-		x := mpc.Concat(voters...)
+		x, ones := mpc.Concat(voters...), f.Ones(n)
 		votes := make(mpc.Partial, n)
 		for own := range slices.Chunk(f.Choose(f.Negative(mpc.Concat(x, x.Neg()), t.window()), f.Ones(2*x.Len())), n) {
 			votes.Plus(own)
 		}
-		counts, ones := f.Reshare(votes), f.Ones(n)
 		const voteBits = 5
+		counts := f.Reshare(votes)
 		both := f.IsNegative(mpc.Concat(ones.Times(mpc.Int(len(voters)-1)).Sub(counts), counts.Sub(ones)), mpc.Window{Width: voteBits})
 		loose, stiff = both.Row(0, n), both.Row(1, n).Sub(ones).Add(t.usable)
 	}
@@ -87,34 +93,41 @@ type spectrum struct{ common, own float64 }
 
 // termScale gives each term its column's scale, for its group and its verdict.
 func (f *fit) termScale(t *task, columns scale, loose, stiff mpc.Vec, follows bool) (s scale, top spectrum) {
-	const step = 1 << followBits
+	// The rounding leaves a column a curvature of at most this, and one group may have it all. An inverse loses a binary place
+	// for each that its spectrum has, so no factor may take that too near matrixBits.
+	const curvature, sparedBits = math.Sqrt2 * (1 << stiffnessBits), 8
+	greatest := math.Floor(math.Sqrt((1 << (matrixBits - sparedBits)) / curvature / float64(f.width())))
+	step := float64(followStep)
+	if t.iterations >= f.driftIterations() {
+		step = driftStep
+	}
 	groupRoots, n := f.groupRoots(), len(t.list)
-	entries, quarters, traces := make([]int, n), make([]int, n), make([]float64, len(f.groups)+1)
+	entries, roots, traces := make([]int, n), make([]float64, n), make([]float64, len(f.groups)+1)
+	factor := func(i int, step float64) float64 { return min(roots[i]*step, greatest) }
 	for i, one := range t.list {
-		entries[i], quarters[i] = one.column, 4
+		entries[i], roots[i] = one.column, 1
 		switch {
 		case f.isLevel(one):
-			entries[i], quarters[i] = f.width(), groupRoots[len(f.groups)]
+			entries[i], roots[i] = f.width(), groupRoots[len(f.groups)]
 		case one.group != common:
-			quarters[i] = groupRoots[one.group]
+			roots[i] = groupRoots[one.group]
 		}
-		// The rounding leaves a column a curvature of at most sqrt(2) over the least stiffness, and one group may have it all.
-		factor := float64(quarters[i]) / 4
+		loosest := factor(i, 1)
 		if (follows || one.factor == 0) && !f.isLevel(one) {
-			factor *= step
+			loosest = factor(i, step)
 		}
-		traces[one.group+1] += factor * factor * math.Sqrt2 * (1 << stiffnessBits)
+		traces[one.group+1] += loosest * loosest * curvature
 	}
-	factors := func(of func(quarters, steps float64) mpc.Word) mpc.Vec {
-		marked := func(marks mpc.Vec, steps float64) mpc.Vec {
-			return marks.TimesEach(func(i int) mpc.Word { return of(float64(quarters[i]), steps) })
+	factors := func(word func(factor float64) mpc.Word) mpc.Vec {
+		marked := func(marks mpc.Vec, step float64) mpc.Vec {
+			return marks.TimesEach(func(i int) mpc.Word { return word(factor(i, step)) })
 		}
-		return marked(t.usable.Sub(loose).Sub(stiff), 1).Add(marked(loose, step)).Add(marked(stiff, 1.0/step))
+		return marked(t.usable.Sub(loose).Sub(stiff), 1).Add(marked(loose, step)).Add(marked(stiff, 1.0/followStep))
 	}
 	f.Together(func() {
-		s.roots = f.Mask(at(columns.roots, entries), factors(func(quarters, steps float64) mpc.Word { return mpc.Nearest(math.Ldexp(quarters*steps/4, factorBits)) }))
+		s.roots = f.Mask(at(columns.roots, entries), factors(func(factor float64) mpc.Word { return mpc.Nearest(math.Ldexp(factor, factorBits)) }))
 	}, func() {
-		s.inverses = f.Product(at(columns.inverses, entries), factors(func(quarters, steps float64) mpc.Word { return mpc.Fixed(4 / (quarters * steps)) }))
+		s.inverses = f.Product(at(columns.inverses, entries), factors(func(factor float64) mpc.Word { return mpc.Fixed(1 / factor) }))
 	})
 	return s, spectrum{traces[0], slices.Max(traces[1:])}
 }

@@ -43,7 +43,7 @@ func randomExample(seed uint64) example {
 }
 
 func TestRandomStudiesMatchInTheTwin(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range uint64(30) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			e := randomExample(seed)
@@ -59,7 +59,7 @@ func TestRandomStudiesMatchInTheTwin(t *testing.T) {
 }
 
 func TestRandomStudiesOfEachFamilyMatchInTheTwin(t *testing.T) {
-	for seed := range uint64(9) {
+	for seed := range uint64(30) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			e, family := randomExample(100+seed), rowFamilies[seed%3]
@@ -67,8 +67,7 @@ func TestRandomStudiesOfEachFamilyMatchInTheTwin(t *testing.T) {
 			copy(column(e.table, "y"), column(outcomes.table, "y"))
 			e.table.Columns = append(e.table.Columns, outcomes.table.Columns[3:]...)
 			e.roles, e.options.Family, e.options.Lambdas, e.options.PathLength, e.options.MinRatio = outcomes.roles, family, []float64{0.03}, 0, 0
-			// Unscaled, these columns have so little penalty that the split between common and deviation is barely determined.
-			e.options.Folds, e.options.NoStandardize = 0, false
+			e.options.Folds, e.limits.MinLambdaRatio = 0, -1
 			if seed%2 == 0 {
 				e.roles.Weights = "w"
 			}

@@ -13,6 +13,14 @@ type descent struct {
 // From slowIterations on, a task's zeros are no longer taken to be settling by themselves.
 const slowIterations = 36
 
+// driftIterations is when a task that is still slow is taken to drift. A wide table's zeros take longer to settle.
+func (p *plan) driftIterations() int {
+	if p.wide() {
+		return 4 * slowIterations
+	}
+	return slowIterations
+}
+
 // nextCheckpoint spaces the steps by a fixed rule, more widely as a fit goes on. In a search many tasks share the rounds,
 // so a gradient's bytes count for more. Where it takes a pass over the rows, it costs as much as dozens of iterations.
 func (p *plan) nextCheckpoint(iteration int, searching bool) int {

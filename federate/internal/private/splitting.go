@@ -1,7 +1,7 @@
 package private
 
 import (
-	"math/bits"
+	"math"
 	"slices"
 
 	"example.com/riata/internal/mpc"
@@ -40,8 +40,8 @@ const narrowWindow, wideWindow, narrowIterations = 33, 64, 90
 
 // reachBits bounds a threshold in a metric's scale, where no gradient at an optimum comes near it.
 func (p *plan) reachBits() uint {
-	const ofCommonTerm = 6
-	return ofCommonTerm + uint(bits.Len(uint(slices.Max(p.groupRoots()[:len(p.groups)])-1))) - 2
+	const ofCommonTerm = 7
+	return ofCommonTerm + uint(math.Ceil(math.Log2(slices.Max(p.groupRoots()[:len(p.groups)]))))
 }
 
 // window returns what the threshold reads.
