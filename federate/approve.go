@@ -106,6 +106,9 @@ func describeApproval(s *study.Study, a study.Approval) (string, error) {
 	if a.Columns != nil {
 		text += fmt.Sprintf("; only the columns %q", a.Columns)
 	}
+	if a.MergeRare > 0 {
+		text += fmt.Sprintf("; values in fewer than %d rows are merged", a.MergeRare)
+	}
 	if a.PredictionsTo != "" {
 		text += "; predictions may show new rows to " + a.PredictionsTo
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 // wireVersion changes with anything that the parties send to each other, in any protocol.
-const wireVersion = 3
+const wireVersion = 4
 
 // hello opens every connection. From the lead it starts a job, and from a site it joins one.
 type hello struct {

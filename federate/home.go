@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"example.com/riata/federate/internal/intake"
 	"example.com/riata/federate/internal/job"
 	"example.com/riata/federate/internal/release"
 	"example.com/riata/federate/study"
@@ -29,11 +30,12 @@ const (
 	AuditFile = "audit.log"
 )
 
-// The notes that a private study may add to its model.
+// The notes that a study may add to its model.
 const (
 	NoteRounded  = release.NoteRounded
 	NotePathCut  = release.NotePathCut
 	NoteWithheld = release.NoteWithheld
+	NoteMerged   = intake.NoteMerged
 )
 
 // A Home is the folder where a party keeps its key, its ledger and, for each study, its approval, state and results.

@@ -28,7 +28,18 @@ func readTable(ctx context.Context, p *job.Party, standIn reader) (*intake.Local
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", job.Refuse("it cannot read its table; the site's own output says why"), err)
 	}
-	return intake.Vet(p.Study, t, notes, p.Approval.Columns)
+	local, _, err := admitTable(p, t, notes)
+	return local, err
+}
+
+// admitTable vets a table, and makes of it what the approval says.
+func admitTable(p *job.Party, t *riata.Table, notes []riata.Note) (*intake.Local, []Merge, error) {
+	local, err := intake.Vet(p.Study, t, notes, p.Approval.Columns)
+	if err != nil {
+		return nil, nil, err
+	}
+	merges, err := local.MergeRare(p)
+	return local, merges, err
 }
 
 func readFile(ctx context.Context, p *job.Party, standIn reader) (*riata.Table, []riata.Note, error) {

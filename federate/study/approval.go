@@ -20,6 +20,8 @@ type Approval struct {
 	NewData string `json:"new_data,omitempty"`
 	// Columns holds patterns for the only columns, beside the id, that the study may use. Nil allows all.
 	Columns []string `json:"columns,omitempty"`
+	// MergeRare, if set, merges each feature's values that fewer rows have, so that they neither leave the site nor set its budget.
+	MergeRare int `json:"merge_rare,omitempty"`
 	// Reading settles what those files cannot tell about themselves.
 	Reading table.Options `json:"reading"`
 	// AllowOpen consents to what the open protocol discloses.

@@ -167,6 +167,9 @@ func (s *Study) Deadline() time.Duration {
 // HidesMatches reports whether the study's matching is Hidden.
 func (s *Study) HidesMatches() bool { return s.Matching == Hidden }
 
+// RevealsMatches reports whether the study matches rows, and tells each site which of its own are in the joined table.
+func (s *Study) RevealsMatches() bool { return s.Split == Columns && !s.HidesMatches() }
+
 // Index returns the position of the site with this name, or -1.
 func (s *Study) Index(name string) int {
 	return slices.IndexFunc(s.Sites, func(site Site) bool { return site.Name == name })

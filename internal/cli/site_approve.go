@@ -16,23 +16,28 @@ import (
 
 // tableFlags say which of an owner's data a study may use, and within what limits.
 type tableFlags struct {
-	Study    string   `arg:"" help:"The study file."`
-	Data     string   `placeholder:"FILE" help:"This site's table. A helper has none."`
-	Columns  []string `placeholder:"GLOB" help:"The only columns, beside the id, that the study may use or hear of (default: all)."`
-	homeFlag `embed:""`
+	Study     string   `arg:"" help:"The study file."`
+	Data      string   `placeholder:"FILE" help:"This site's table. A helper has none."`
+	Columns   []string `placeholder:"GLOB" help:"The only columns, beside the id, that the study may use or hear of (default: all)."`
+	mergeFlag `embed:""`
+	homeFlag  `embed:""`
 
 	Limits  limitFlags   `embed:"" group:"Limits"`
 	Dialect dialectFlags `embed:"" group:"Reading"`
 }
 
 func (f *tableFlags) approval(given *kong.Context) (*study.Study, study.Approval, error) {
-	a := study.Approval{Data: f.Data, Columns: f.Columns, Limits: f.Limits.limits(given)}
+	a := study.Approval{Data: f.Data, Columns: f.Columns, MergeRare: int(f.MergeRare), Limits: f.Limits.limits(given)}
 	s, err := study.Read(f.Study)
 	if err != nil {
 		return nil, a, err
 	}
 	a.Reading, err = f.Dialect.options()
 	return s, a, err
+}
+
+type mergeFlag struct {
+	MergeRare uint32 `placeholder:"N" help:"Merge each feature's levels or values that fewer than N rows have, so that they neither leave the site nor set its budget."`
 }
 
 type limitFlags study.Limits
@@ -109,14 +114,18 @@ func (c *siteCheckCmd) Run(e *env, given *kong.Context) error {
 	if err != nil {
 		return err
 	}
+	t := terms{w: e.stdout, table: found}
 	if found.Fault != nil {
-		return found.Fault
+		t.printMerges()
+		faults := eachFault(found.Fault)
+		if found.Advised != nil {
+			faults = append(faults, errors.New(advice(found)))
+		}
+		return e.lastFault(faults)
 	}
 	_, err = fmt.Fprintf(e.stdout, "No fault found in %s and %s. Limits are applied again to the rows that match.\n",
 		display.Counted(found.Rows, "row"), display.Counted(len(found.Features), "feature column"))
-	if found.Poorest != "" {
-		terms{w: e.stdout}.line("Budget", "%s", budgetLeft(found))
-	}
+	t.printBudget()
 	return err
 }
 

@@ -64,8 +64,11 @@ func (c *siteServeCmd) print(e *env, name string, event federate.Event) {
 	case event.Name == "serving":
 		fmt.Fprintln(e.stdout)
 	}
-	if event.Private != "" && !strings.Contains(event.Detail, event.Private) {
-		e.notef("At %s only: %s", name, event.Private)
+	if strings.Contains(event.Detail, event.Private) {
+		return
+	}
+	for line := range strings.SplitSeq(event.Private, "\n") {
+		e.notef("At %s only: %s", name, line)
 	}
 }
 

@@ -106,19 +106,10 @@ func (t terms) printTable() {
 		t.line("Columns", "%s", t.columns(false))
 		t.printHistory()
 	}
-	if found.Poorest != "" {
-		t.line("Budget", "%s", budgetLeft(found))
+	for _, fault := range eachFault(found.Fault) {
+		t.line("Fault", "a job would be refused: %v", fault)
 	}
-	if found.Fault != nil {
-		t.line("Fault", "a job would be refused: %v", found.Fault)
-	}
-}
-
-// budgetLeft lets an owner see, before anything is spent, whether the study's model can fit in the budget.
-func budgetLeft(found *federate.Inspection) string {
-	return fmt.Sprintf("others may receive %.0f more bits about these people, if all match. The column %q sets that. "+
-		"It is room for up to about %s, counting each group's level. A fuller model is cut short or refused.",
-		found.Bits, found.Poorest, display.Counted(found.Coefficients, "rounded coefficient"))
+	t.printBudget()
 }
 
 func (t terms) printHistory() {
@@ -157,7 +148,7 @@ func (t terms) printLearning() {
 			}
 		}
 		columns, holds := s.Split == study.Columns, !site.Helper
-		reveals := columns && !s.HidesMatches()
+		reveals := s.RevealsMatches()
 		add(s.HidesMatches() && site.Name == s.Results.Predictions, "WHO IS IN YOUR FILE OF NEW ROWS, among its own that every site has")
 		add(reveals && i == first, "WHO IS IN YOUR FILE, among all the ids that it submits, and how many ids you have")
 		add(reveals && holds && i != first, "WHO IS IN YOUR FILE, among its own ids that every other site has too")

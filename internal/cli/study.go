@@ -42,14 +42,34 @@ func (e *env) follow(lead *federate.Lead, start func() (*federate.Report, error)
 	}
 	report, err := start()
 	bar.finish()
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		faults := joined.Unwrap()
-		for _, fault := range faults[:len(faults)-1] {
-			e.notef("riata: %v", fault)
-		}
-		err = faults[len(faults)-1]
+	return report, e.lastFault(eachFault(err))
+}
+
+// eachFault takes apart what errors.Join has joined.
+func eachFault(err error) []error {
+	joined, ok := err.(interface{ Unwrap() []error })
+	switch {
+	case err == nil:
+		return nil
+	case !ok || !strings.Contains(err.Error(), "\n"): // one sentence can wrap two errors too
+		return []error{err}
 	}
-	return report, err
+	var faults []error
+	for _, part := range joined.Unwrap() {
+		faults = append(faults, eachFault(part)...)
+	}
+	return faults
+}
+
+// lastFault prints all but the last, which it returns for the command to end with.
+func (e *env) lastFault(faults []error) error {
+	if len(faults) == 0 {
+		return nil
+	}
+	for _, fault := range faults[:len(faults)-1] {
+		e.notef("riata: %v", fault)
+	}
+	return faults[len(faults)-1]
 }
 
 type studyCheckCmd struct {
@@ -71,7 +91,7 @@ func (c *studyCheckCmd) Run(e *env) error {
 		line := display.Counted(site.Rows, "row") + ", " + display.Counted(site.Features, "feature")
 		if s.Sites[i].Helper {
 			line = "helper"
-		} else if s.Split == study.Columns && !s.HidesMatches() && i != first {
+		} else if s.RevealsMatches() && i != first {
 			line += fmt.Sprintf(", %s in common with %s", display.Counted(site.Shared, "id"), s.Sites[first].Name)
 		}
 		fmt.Fprintf(e.stdout, "%s: %s\n", s.Sites[i].Name, line)
@@ -146,7 +166,21 @@ func (c *studyPredictCmd) Run(e *env) error {
 	if err != nil {
 		return err
 	}
-	e.notef("Predicted %s. %s has them, as %s in its folder for the study.",
-		display.Counted(report.Rows, "row"), lead.Study.Results.Predictions, federate.PredictionsFile)
+	e.notef("Predicted %s. %s has them, as %s in its folder for the study. Each is %s.",
+		display.Counted(report.Rows, "row"), lead.Study.Results.Predictions, federate.PredictionsFile, predictionScale(lead.Study.Options))
 	return nil
+}
+
+func predictionScale(o riata.Options) string {
+	switch family := o.Family.Family(); {
+	case family.Survival:
+		return "a relative risk"
+	case family.Labelled && o.EventLabel != "":
+		return fmt.Sprintf("the probability of %q", o.EventLabel)
+	case family.Labelled:
+		return "the probability of the event, which is the outcome's second label"
+	case family.Overdispersed:
+		return "an expected count"
+	}
+	return "the outcome's mean"
 }

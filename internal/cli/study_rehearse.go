@@ -15,11 +15,13 @@ import (
 
 	"example.com/riata/federate"
 	"example.com/riata/federate/study"
+	"example.com/riata/internal/display"
 )
 
 type studyRehearseCmd struct {
 	Data        []string `arg:"" help:"One table for each site."`
 	Keep        string   `placeholder:"FOLDER" help:"Keep the study file, and each site's key, results and audit log, in this new folder."`
+	mergeFlag   `embed:""`
 	modelOutput `embed:""`
 	designFlags `embed:""`
 
@@ -57,9 +59,12 @@ func (c *studyRehearseCmd) Run(e *env, given *kong.Context) error {
 	if err != nil {
 		return err
 	}
-	approval := study.Approval{Hash: s.Hash(), AllowOpen: s.Protocol == study.Open, Limits: c.Limits.limits(given)}
+	approval := study.Approval{Hash: s.Hash(), AllowOpen: s.Protocol == study.Open, Limits: c.Limits.limits(given), MergeRare: int(c.MergeRare)}
 	approval.Reading, err = c.Dialect.options()
 	if err != nil {
+		return err
+	}
+	if err := c.inspect(e, s, approval, home); err != nil {
 		return err
 	}
 	var ready []io.Reader
@@ -84,6 +89,36 @@ func (c *studyRehearseCmd) Run(e *env, given *kong.Context) error {
 		}
 	}
 	return c.run(e, federate.Lead{Home: home(study.LeadName), Study: s})
+}
+
+// inspect says what each owner would learn from riata site check, and stops at rare values, of which a job would name one.
+func (c *studyRehearseCmd) inspect(e *env, s *study.Study, a study.Approval, home func(name string) federate.Home) error {
+	var faults []error
+	for i, path := range c.Data {
+		name := s.Sites[i].Name
+		a.Data = path
+		found, err := home(name).Inspect(e.ctx, s, a)
+		if err != nil {
+			return err
+		}
+		for _, m := range found.Merges {
+			e.notef("At %s only: merged %s", name, describeMerge(m))
+		}
+		switch {
+		case found.TooRare:
+			for _, fault := range eachFault(found.Fault) {
+				faults = append(faults, fmt.Errorf("site %s refused: %w", name, fault))
+			}
+			if found.Advised != nil {
+				faults = append(faults, fmt.Errorf("for site %s, %s", name, advice(found)))
+			}
+		case found.Advised != nil:
+			e.notef("At %s only: %s", name, advice(found))
+		case found.Fault == nil && found.Poorest != "" && found.Coefficients < found.Rows: // a larger budget cannot bind
+			e.notef("At %s only: if all rows match, %q sets a budget of about %s", name, found.Poorest, display.Counted(found.Coefficients, "coefficient"))
+		}
+	}
+	return e.lastFault(faults)
 }
 
 // cast gives the study its lead, a site named after each file, and a helper if it needs one.

@@ -24,6 +24,8 @@ type Config struct {
 	// Tables has one table for each site, and nil for a helper. NewTables, if set, has the rows to predict.
 	Tables, NewTables []*riata.Table
 	Limits            study.Limits
+	// MergeRare is that of every approval.
+	MergeRare int
 	// Delay, if set, puts a proxy before each site that adds this much in each direction.
 	Delay time.Duration
 	// Relay has the sites listen on no port, and meet at a relay.
@@ -35,9 +37,10 @@ type Cluster struct {
 	Lead  federate.Lead
 	Homes []federate.Home
 
-	plugs   []*plug
-	stop    context.CancelFunc
-	servers sync.WaitGroup
+	mergeRare int
+	plugs     []*plug
+	stop      context.CancelFunc
+	servers   sync.WaitGroup
 
 	mu     sync.Mutex
 	events [][]federate.Event
@@ -48,7 +51,7 @@ type Cluster struct {
 // Start makes keys and approvals under a folder, which may hold those of earlier studies, and starts the sites. Close the cluster afterwards.
 func Start(folder string, config Config) (_ *Cluster, err error) {
 	ctx, stop := context.WithCancel(context.Background())
-	c := &Cluster{stop: stop, events: make([][]federate.Event, len(config.Tables))}
+	c := &Cluster{stop: stop, mergeRare: config.MergeRare, events: make([][]federate.Event, len(config.Tables))}
 	defer func() {
 		if err != nil {
 			c.Close()
@@ -167,7 +170,7 @@ func (c *Cluster) file(site int, name string) string {
 // Approve gives a site's consent afresh, to everything that the study asks.
 func (c *Cluster) Approve(site int, limits study.Limits) error {
 	s := c.Lead.Study
-	a := study.Approval{Hash: s.Hash(), AllowOpen: s.Protocol == study.Open, PredictionsTo: s.Results.Predictions, Limits: limits}
+	a := study.Approval{Hash: s.Hash(), AllowOpen: s.Protocol == study.Open, PredictionsTo: s.Results.Predictions, Limits: limits, MergeRare: c.mergeRare}
 	if !s.Sites[site].Helper {
 		a.Data, a.NewData = c.file(site, "rows"), c.file(site, "new-rows")
 	}

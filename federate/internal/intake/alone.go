@@ -18,7 +18,7 @@ func Alone(p *job.Party, l *Local) error {
 	if _, err := l.hidesMissing(p, s); err != nil {
 		return err
 	}
-	return l.present(p, s, keep(l.order, l.usable(s, l.order, p.Name(p.Self))))
+	return l.present(p, s, keep(l.order, l.usable(s, l.order)))
 }
 
 // Recall sets the party's Data to the rows of the study's last matching, as version 1 of the state kept it.
@@ -32,7 +32,7 @@ func Recall(p *job.Party, l *Local, rows int) error {
 	if err != nil {
 		return err
 	}
-	used := keep(l.order, l.usable(s, l.order, p.Name(p.Self)))
+	used := keep(l.order, l.usable(s, l.order))
 	if matched := kept.Match.Everywhere; len(matched) == len(l.order) {
 		used = keep(l.order, matched)
 	} else if len(matched) == len(used) {

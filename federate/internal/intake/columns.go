@@ -116,6 +116,8 @@ type categoriesOf struct {
 	// Empty names the columns that have no value here, and so may be of either kind.
 	Empty []string
 	Folds []string
+	// MergedInto holds the level that each category's rare ones have joined.
+	MergedInto map[string]string
 }
 
 // agreeEncoding gives every site of a row split the levels that any of them has.
@@ -124,10 +126,16 @@ func agreeEncoding(p *job.Party, mine categoriesOf) (categoriesOf, error) {
 	if err != nil || p.Study.Sites[p.Self].Helper {
 		return categoriesOf{}, err
 	}
-	agreed := categoriesOf{Encoding: slices.Clone(mine.Encoding)}
+	agreed := categoriesOf{Encoding: slices.Clone(mine.Encoding), MergedInto: map[string]string{}}
 	for _, site := range p.Study.DataSites() {
 		theirs := all[site]
 		agreed.Folds = append(agreed.Folds, theirs.Folds...)
+		for name, level := range theirs.MergedInto {
+			// A category has one reference. OtherLevel holds more merged rows than any level that a site could name instead.
+			if agreed.MergedInto[name] == "" || level == OtherLevel {
+				agreed.MergedInto[name] = level
+			}
+		}
 		if name := firstDifference(mine.Encoding, theirs.Encoding); name != "" {
 			return agreed, job.Refuse("the column %q looks like names or ids at only one of %s and %s; drop it, or declare it categorical",
 				name, p.Name(p.Self), p.Name(site))

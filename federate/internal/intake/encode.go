@@ -1,6 +1,7 @@
 package intake
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -32,12 +33,12 @@ func encode(p *job.Party, terms job.Terms, l *Local, s share, rows []int) (err e
 	if err := terms.Screen(p); err != nil || p.Study.Split == study.Columns {
 		return err
 	}
-	agreed, err := agreeEncoding(p, categoriesOf{d.Encoding, l.empty(d.Encoding, rows), d.Fold.Levels})
+	agreed, err := agreeEncoding(p, categoriesOf{d.Encoding, l.empty(d.Encoding, rows), d.Fold.Levels, l.mergedInto})
 	if err != nil {
 		return err
 	}
 	d.Encoding, d.Fold, d.Dense = agreed.Encoding, relevel(d.Fold, agreed.Folds), nil
-	if err := d.Encoding.SetReferences(s.references); err != nil {
+	if err := s.setReferences(d.Encoding, agreed.MergedInto); err != nil {
 		return err
 	}
 	d.Dense, err = l.features(d.Encoding, rows)
@@ -65,7 +66,7 @@ func (l *Local) encodeOwn(p *job.Party, s share, rows []int) error {
 		return err
 	}
 	if p.Study.Split == study.Columns {
-		if err := d.Encoding.SetReferences(s.references); err != nil {
+		if err := s.setReferences(d.Encoding, l.mergedInto); err != nil {
 			return err
 		}
 	}
@@ -83,6 +84,8 @@ func (l *Local) learn(s share, rows []int) (*riata.Data, error) {
 	}
 	roles := s.roles
 	roles.ID, roles.Outcomes, roles.Event = "", nil, ""
+	// What merging leaves of a category may look like numbers.
+	roles.Categorical = slices.AppendSeq(slices.Clip(roles.Categorical), maps.Keys(l.mergedInto))
 	t := &riata.Table{}
 	position := make(map[string]int, len(l.columns))
 	for k, c := range l.columns {

@@ -12,7 +12,6 @@ import (
 	"example.com/riata/federate/internal/job"
 	"example.com/riata/federate/internal/match"
 	"example.com/riata/federate/internal/release"
-	"example.com/riata/federate/study"
 )
 
 // Summary is what a site may tell the lead of the join.
@@ -78,8 +77,11 @@ func Join(ctx context.Context, p *job.Party, terms job.Terms, l *Local, fit stri
 	if err != nil {
 		return Summary{}, err
 	}
-	if err := kept.admit(p, l, s, all); err != nil {
-		return Summary{}, err
+	// A site that needs no matching to find its rows judges them first, so that a refusal spends no approval.
+	if p.Study.RevealsMatches() {
+		if err := kept.admit(p, l, s, all); err != nil {
+			return Summary{}, err
+		}
 	}
 	summary := Summary{Reused: !slices.ContainsFunc(take(all, p.Study.DataSites()), func(i introduction) bool { return i.Edition != p.Edition })}
 	if l != nil {
@@ -91,6 +93,11 @@ func Join(ctx context.Context, p *job.Party, terms job.Terms, l *Local, fit stri
 	}
 	if err := encode(p, terms, l, s, summary.rows); err != nil {
 		return summary, discreet(err)
+	}
+	if !p.Study.RevealsMatches() {
+		if err := kept.admit(p, l, s, all); err != nil {
+			return summary, err
+		}
 	}
 	if p.Study.HidesMatches() {
 		if err := joinHidden(p, l); err != nil {
@@ -133,7 +140,7 @@ func (m *memory) admit(p *job.Party, l *Local, s share, all []introduction) (err
 		return err
 	}
 	m.Edition, m.Match = "", match.Result{}
-	if l == nil || p.Study.Split == study.Rows || p.Study.HidesMatches() {
+	if l == nil || !p.Study.RevealsMatches() {
 		m.Edition = p.Edition
 	}
 	return p.State.Save(p.Kind.Slot(), m)
@@ -145,9 +152,10 @@ func (m *memory) rows(ctx context.Context, p *job.Party, l *Local, s share, matc
 	p.IDs = l.ids
 	narrow := func(marks []bool) { rows, p.IDs = keep(rows, marks), keep(p.IDs, marks) }
 	if !m.Hides {
-		narrow(l.usable(s, rows, p.Name(p.Self)))
+		l.noteMissing(s, rows, p.Name(p.Self))
+		narrow(l.usable(s, rows))
 	}
-	if p.Study.Split == study.Rows || p.Study.HidesMatches() {
+	if !p.Study.RevealsMatches() {
 		return rows, nil
 	}
 	if !matched {
@@ -157,7 +165,8 @@ func (m *memory) rows(ctx context.Context, p *job.Party, l *Local, s share, matc
 	}
 	narrow(m.Match.Everywhere)
 	if m.Hides {
-		usable := l.usable(s, rows, p.Name(p.Self))
+		l.noteMissing(s, rows, p.Name(p.Self))
+		usable := l.usable(s, rows)
 		narrow(usable)
 		for _, used := range usable {
 			p.Skipped = append(p.Skipped, !used)

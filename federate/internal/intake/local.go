@@ -21,8 +21,11 @@ import (
 
 // Local is a site's table once it has passed the checks that need no other site.
 type Local struct {
-	columns []riata.Column
-	notes   []riata.Note
+	// file holds every column, and columns those that the owner allows.
+	file, columns []riata.Column
+	notes         []riata.Note
+	// mergedInto holds, for each category, the level that its rare ones have joined.
+	mergedInto map[string]string
 	// order lists the table's rows by id, and ids follows it.
 	order []int
 	ids   []string
@@ -47,7 +50,7 @@ func Vet(s *study.Study, t *riata.Table, notes []riata.Note, allowed []string) (
 	case len(l.order) > match.MaxIDs:
 		return nil, job.Refuse("its table has more than %d rows", match.MaxIDs)
 	}
-	all := l.columns
+	l.file = l.columns
 	l.restrict(s.Roles, allowed)
 	if s.Split == study.Rows {
 		if _, _, err := s.Roles.Resolve(l.names()); err != nil {
@@ -55,7 +58,7 @@ func Vet(s *study.Study, t *riata.Table, notes []riata.Note, allowed []string) (
 		}
 	}
 	if s.Roles.ID == "" {
-		l.people = recognise(all, "", nil)
+		l.recognise("")
 		return l, nil
 	}
 	id := l.column(s.Roles.ID)
@@ -69,7 +72,8 @@ func Vet(s *study.Study, t *riata.Table, notes []riata.Note, allowed []string) (
 		return nil, err
 	}
 	slices.SortFunc(l.order, func(a, b int) int { return CompareIDs(ids[a], ids[b]) })
-	l.ids, l.people = take(ids, l.order), recognise(all, s.Roles.ID, ids)
+	l.ids = take(ids, l.order)
+	l.recognise(s.Roles.ID)
 	return l, nil
 }
 

@@ -43,13 +43,17 @@ func (l *Local) haveOutcome(s share, rows []int) []bool {
 	return have
 }
 
-// usable marks the rows that a fit can use, and notes those that have no outcome.
-func (l *Local) usable(s share, rows []int, site string) []bool {
-	usable := l.haveOutcome(s, rows)
-	if lacking := len(rows) - len(keep(rows, usable)); lacking > 0 {
+// noteMissing counts the rows that have no outcome.
+func (l *Local) noteMissing(s share, rows []int, site string) {
+	if lacking := len(rows) - len(keep(rows, l.haveOutcome(s, rows))); lacking > 0 {
 		l.notes = append(l.notes, riata.Note{Kind: riata.NoteRowsDropped, Text: fmt.Sprintf(
 			"Site %s left out %s with no outcome.", site, display.Counted(lacking, "row"))})
 	}
+}
+
+// usable marks the rows that a fit can use.
+func (l *Local) usable(s share, rows []int) []bool {
+	usable := l.haveOutcome(s, rows)
 	if weights := l.column(s.roles.Weights); weights != nil && !weights.IsText() {
 		for k, i := range rows {
 			usable[k] = usable[k] && weights.Values[i] != 0

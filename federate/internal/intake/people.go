@@ -19,6 +19,14 @@ const (
 	anchors = 4
 )
 
+func (l *Local) recognise(id string) {
+	var ids []string
+	if c := l.column(id); c != nil {
+		ids = labels(c)
+	}
+	l.people = recognise(l.file, id, ids)
+}
+
 // recognise returns keys for every row of a table, in the file's order. They come from all its columns,
 // whichever the study uses, so that a person is still known under another id, or with none.
 func recognise(columns []riata.Column, id string, ids []string) job.People {

@@ -197,7 +197,7 @@ func (l *ledger) requireRoom(p *job.Party) error {
 	}
 	if left, poorest := l.left(p, censusOf(p)); min(left.Columns, left.Groups) < leastBits(p.Study, p.Self) {
 		return OverLimit("max-bit-share", "any result could give away the column %q, which varies too little or has been in too many results; "+
-			"leave it out with --columns, merge its rare values, or add rows", poorest)
+			"leave it out with --columns, merge its rare values with --merge-rare, or add rows", poorest)
 	}
 	return nil
 }

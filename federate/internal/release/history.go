@@ -3,6 +3,7 @@ package release
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"time"
 
 	"example.com/riata/federate/internal/job"
@@ -33,8 +34,12 @@ type Standing struct {
 	Poorest string
 	// Coefficients is about how many non-zero ones those bits leave room for.
 	Coefficients int
+	// Carriers is the fewest rows that each flag and level should have, to pass the limit on those and leave a useful budget.
+	Carriers int
 	// Fault is the refusal that a private fit of every row would meet, if any.
 	Fault error
+	// TooRare says that it is of rare groups, folds or values, and would be met whichever rows matched.
+	TooRare bool
 }
 
 // Look reads the ledger for a party that has its own rows, and has met no other site.
@@ -45,7 +50,11 @@ func Look(p *job.Party) (Standing, error) {
 		s.Bits, s.Poorest = min(left.Columns, left.Groups), poorest
 		s.Coefficients = affordable(p.Study, p.Self, s.Bits)
 		s.Matchings = l.record(p).Matchings[job.Fit.Slot()].Count
-		s.Fault = cmp.Or(checkRows(p), l.requireRoom(p))
+		s.Fault = checkRows(p)
+		if p.Data.Rows >= p.Limits().MinRows { // in a smaller table everything is rare
+			s.Carriers, s.TooRare = ampleCarriers(p), s.Fault != nil && !p.Study.RevealsMatches()
+		}
+		s.Fault = cmp.Or(s.Fault, l.requireRoom(p))
 		if s.Fault == nil && p.Study.Split == study.Rows { // a column split's people are known only once matched
 			s.Fault = l.compare(p)
 		}
@@ -68,4 +77,22 @@ func Look(p *job.Party) (Standing, error) {
 	})
 	slices.SortFunc(s.Earlier, func(a, b Earlier) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Hash, b.Hash)) })
 	return s, err
+}
+
+// ampleCarriers returns the fewest carriers of a flag that is allowed, and whose budget has room for a usual model. A site
+// cannot know how full this study's will be.
+func ampleCarriers(p *job.Party) int {
+	const (
+		usualCoefficients = 30
+		commonShare       = 10 // a level with a tenth of the rows is not rare: it is the table that is small
+	)
+	rows, limits := p.Data.Rows, p.Limits()
+	if p.Study.Split == study.Rows { // its budget comes from all the columns together
+		return limits.MinIndicatorRows
+	}
+	ample := sort.Search(rows/commonShare, func(carriers int) bool {
+		bits := min(Unlimited, limits.MaxBitShare*Entropy(carriers, rows-carriers))
+		return affordable(p.Study, p.Self, bits) >= usualCoefficients+len(p.Data.Group.Levels)
+	})
+	return max(limits.MinIndicatorRows, ample)
 }
