@@ -22,16 +22,16 @@ type pace []float64
 func (p *plan) paces() (search, rough, final pace) {
 	steps := func(n int) pace { return slices.Repeat(pace{1}, n) }
 	switch {
-	case p.family().Squared && p.wide():
-		return pace{1, 0.9, 0.5, 0.2, 0.1}, steps(3), steps(5)
+	case p.family().Squared && p.thin():
+		return pace{1, 0.9, 0.6, 0.35, 0.15}, steps(3), steps(5)
 	case p.family().Squared && len(p.groups) == 1:
 		return pace{1, 0.6, 0.1}, steps(2), steps(2)
 	case p.family().Squared:
-		return pace{1, 0.7, 0.15, 0.03}, steps(2), steps(3)
-	case p.wide():
-		return pace{1, 1, 1, 0.8, 0.5, 0.2, 0.1}, steps(5), steps(10)
+		return pace{1, 0.8, 0.35, 0.1, 0.03}, steps(2), steps(4)
+	case p.thin():
+		return pace{1, 1, 1, 0.7, 0.4, 0.2, 0.1}, steps(5), steps(8)
 	}
-	return pace{1, 1, 0.8, 0.3}, steps(5), steps(6)
+	return pace{1, 1, 0.9, 0.4, 0.1}, steps(5), steps(6)
 }
 
 // solving returns the cost of solveWithin, but for any first metric that tasks under squared loss share.

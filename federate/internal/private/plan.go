@@ -60,6 +60,15 @@ func (p *plan) observed(j int) int {
 // wide reports whether multiplying by the rows costs less than by each group's Gram matrix.
 func (p *plan) wide() bool { return len(p.groups)*p.width() > 2*p.rows }
 
+// thin reports whether the fullest model has so few rows for each term that its small lambdas are slow, and seldom wanted.
+func (p *plan) thin() bool {
+	const rowsPerTerm = 4
+	if math.IsInf(p.taus[0], 1) {
+		return p.rows < rowsPerTerm*p.width()
+	}
+	return p.rows < rowsPerTerm*p.width()*len(p.groups)
+}
+
 // outline returns the part of the plan that needs no message.
 func outline(p *job.Party) *plan {
 	l := &p.Layout

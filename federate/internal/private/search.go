@@ -70,7 +70,7 @@ func (p *plan) pathLength() int { return cmp.Or(len(p.options.Lambdas), p.option
 // would take as many rounds as the whole path, so that pays where one batch has room, and small lambdas are not slow.
 func (p *plan) looksAhead(terms int) int {
 	more := p.pathLength()/2 + 1
-	if !spec.ExtendsPath(p.options) || p.wide() || p.pathLength() < 2 || p.batchSize(terms, p.pathLength()+more) < p.pathLength()+more {
+	if !spec.ExtendsPath(p.options) || p.thin() || p.pathLength() < 2 || p.batchSize(terms, p.pathLength()+more) < p.pathLength()+more {
 		return 0
 	}
 	return more
