@@ -22,7 +22,7 @@ type pace []float64
 func (p *plan) paces() (search, rough, final pace) {
 	steps := func(n int) pace { return slices.Repeat(pace{1}, n) }
 	switch {
-	case p.family().Squared && p.thin():
+	case p.family().Squared && p.wide():
 		return pace{1, 0.9, 0.6, 0.35, 0.15}, steps(3), steps(5)
 	case p.family().Squared && len(p.groups) == 1:
 		return pace{1, 0.6, 0.1}, steps(2), steps(2)
