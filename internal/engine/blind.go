@@ -11,6 +11,8 @@ import (
 // stand-ins, and its Scorer is one that ByTrends made. Fit then gets no Choice, and returns as much of one as is known.
 type Blind interface {
 	Backend
+	// Revise is reviseLevels on all that has been scored. If it raises rho, it forgets the scores.
+	Revise() bool
 	// Choose applies the options' rule to all that has been scored.
 	Choose(ctx context.Context, f *Fitter) error
 }
@@ -49,7 +51,11 @@ func ByTrends(grid tune.Grid, score func(tune.Segment) (Trend, error)) tune.Scor
 }
 
 func (f *Fitter) chooseBlindly(ctx context.Context, b Blind) error {
-	if _, err := f.search(ctx, b, f.Taus(true)); err != nil {
+	_, err := f.search(ctx, b, f.Taus(true))
+	if err == nil && f.mayRevise() && b.Revise() {
+		_, err = f.search(ctx, b, f.Taus(true))
+	}
+	if err != nil {
 		return err
 	}
 	return b.Choose(ctx, f)

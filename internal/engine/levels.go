@@ -66,15 +66,16 @@ func (f *Fitter) FindLevels(ctx context.Context, b Backend) error {
 	return nil
 }
 
+// mayRevise reports whether a search's least error tells of the noise under the levels.
+func (f *Fitter) mayRevise() bool {
+	return f.RandomLevels() && f.Options.Lambdas == nil && f.Family.Squared && f.Options.Score != outcome.MAE
+}
+
 // reviseLevels raises rho, and reports that it did, where a search has shown far less noise than the pilots saw. They
 // are pooled, and so take the groups' deviations for noise. The levels are then shrunk by more than the true noise can hide.
 func (f *Fitter) reviseLevels(curves []tune.Curve) bool {
-	o := f.Options
-	if !f.RandomLevels() || o.Lambdas != nil || !f.Family.Squared || o.Score == outcome.MAE {
-		return false
-	}
 	s := f.LevelSample()
-	noise := NewCV(o.Score, f.Folds, curves, spec.Best).Error.Mean * s.Weight / s.Count
+	noise := NewCV(f.Options.Score, f.Folds, curves, spec.Best).Error.Mean * s.Weight / s.Count
 	if f.Groupings != nil {
 		return f.reviseSeveralLevels(noise)
 	}
@@ -92,15 +93,11 @@ func (f *Fitter) reviseLevels(curves []tune.Curve) bool {
 // raisedRho returns the rho that suits the levels of so many groups under a smaller noise, and reports whether that is worth
 // another search. Levels that no pilot found have a Noise of 0, and are never raised.
 func raisedRho(s levels.Sample, found *model.Levels, groups int, noise float64) (rho float64, raised bool) {
-	const farLess, worthwhile = 2, 0.002
-	weight := s.Weight / float64(groups)
-	variance := max(found.Variance, found.Noise/weight) // the pilots could not have seen less
-	shrinkage := 1 + found.Rho*weight
-	lost := variance / (shrinkage * shrinkage)
-	if farLess*noise > found.Noise || lost < worthwhile*noise || noise == 0 {
+	variance, ceiling := s.Revision(found.Rho, groups)
+	if noise > ceiling*found.Noise || noise == 0 {
 		return found.Rho, false
 	}
-	return s.Rho(s.Step(min(variance/noise, levels.Largest*s.FirstRho()))), true
+	return s.Rho(s.Step(min(variance*found.Noise/noise, levels.Largest*s.FirstRho()))), true
 }
 
 // knownLevels returns those that take no pilot, or nil. With one row in each group, nothing tells a level from noise.

@@ -113,7 +113,7 @@ func (f *Fitter) search(ctx context.Context, b Backend, taus []float64) ([]tune.
 func (f *Fitter) CrossValidate(ctx context.Context, b Backend, taus []float64) (*model.CV, error) {
 	o := f.Options
 	found, err := f.search(ctx, b, taus)
-	if err == nil && f.reviseLevels(found) {
+	if err == nil && f.mayRevise() && f.reviseLevels(found) {
 		found, err = f.search(ctx, b, taus)
 	}
 	if errors.Is(err, tune.ErrNoScore) {

@@ -82,6 +82,16 @@ func (s Sample) Step(rho float64) float64 {
 // FirstStep returns the point of the grid that stands for 0, given the groups' mean curvature.
 func (s Sample) FirstStep(curvature float64) float64 { return s.Step(negligible / curvature) }
 
+// Revision returns, as shares of the pilots' noise, the variance of the levels of so many groups under the rho that they found, and the
+// most noise at which it is worth raising rho to suit that variance: far less than theirs, and little enough to feel the shrinkage.
+func (s Sample) Revision(rho float64, groups int) (variance, ceiling float64) {
+	const farLess, worthwhile = 2, 0.002
+	weight := s.Weight / float64(groups)
+	variance = max(rho, 1/weight) // the pilots could not have seen less
+	shrinkage := 1 + rho*weight
+	return variance, min(1.0/farLess, variance/(shrinkage*shrinkage)/worthwhile)
+}
+
 // Estimate returns the likeliest rho on the grid or, if exact, between its points too.
 func (s Sample) Estimate(r *Residuals, exact bool) Estimate {
 	l := s.newLikelihood(r)

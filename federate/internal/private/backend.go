@@ -17,8 +17,9 @@ type backend struct {
 	*fit
 	whole  *view
 	inside []*view // by fold
-	paths  []*path
-	chosen choice
+	// earlier holds the paths before rho was revised, if it was.
+	paths, earlier []*path
+	chosen         choice
 	// notes tell of what the sites' limits did to the model. explainsEnd says that they alone can tell of the path's end.
 	notes       []riata.Note
 	explainsEnd bool
@@ -84,6 +85,9 @@ func (b *backend) preparePaths(f *engine.Fitter) (err error) {
 	}
 	if err == nil {
 		b.paths, err = b.newPaths(b.whole, b.inside)
+	}
+	for k := 0; k < len(b.earlier) && err == nil; k++ {
+		b.paths[k].earlier = b.earlier[k].solved
 	}
 	return err
 }
@@ -156,6 +160,20 @@ func (b *backend) findTrends(segments []tune.Segment, grid tune.Grid, trends []e
 			trends[segment.Tau] = engine.Level
 		}
 	}
+}
+
+func (b *backend) Revise() (raised bool) {
+	if b.rhos == nil {
+		return false
+	}
+	b.spread, raised = b.revised(b.spread, b.least(joined(b.paths, func(p *path) mpc.Vec { return p.means.Slice(0, p.asked) })))
+	if raised {
+		b.paths, b.earlier = nil, b.paths
+		for _, v := range append(slices.Clip(b.inside), b.whole) {
+			clear(v.metrics)
+		}
+	}
+	return raised
 }
 
 func (b *backend) Choose(context.Context, *engine.Fitter) (err error) {

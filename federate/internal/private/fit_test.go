@@ -89,6 +89,18 @@ func TestCrossValidationMatchesTheJoinedFit(t *testing.T) {
 }
 
 // With four equal groups, three of which share an effect, a whole interval of common effects ties.
+// Here the deviations are most of what the pilots take for noise.
+func TestRhoIsRevisedAsInTheJoinedFit(t *testing.T) {
+	e := example{table: simulated(120, 4, 6, 3), roles: grouped, sites: 2, options: riata.Options{PathLength: 6, Folds: 3, Taus: []riata.Float{1}}}
+	x := column(e.table, "x2")
+	edited(e.table, "y", func(i int, y float64) float64 { return y + float64(i%6-2)*(x[i]-1.5) })
+	pilots := changed(e, func(e *example) { e.options = lambda(0.1) }).reference(t).Levels.Rho
+	if revised := e.reference(t).Levels.Rho; revised <= 2*pilots {
+		t.Fatalf("rho should be raised from %g, and is %g", pilots, revised)
+	}
+	bothSplits(t, "revised", e, matches)
+}
+
 func TestTiesFollowTheRule(t *testing.T) {
 	for seed := range uint64(3) {
 		table := simulated(400, 4, 4, seed)

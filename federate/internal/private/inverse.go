@@ -16,7 +16,9 @@ func (f *fit) identity(size int, multiple float64) mpc.Vec {
 }
 
 // lessIdentity subtracts the identity from a whole matrix.
-func (f *fit) lessIdentity(x mpc.Vec, size int) mpc.Vec { return x.Sub(symmetric(f.identity(size, 1), size)) }
+func (f *fit) lessIdentity(x mpc.Vec, size int) mpc.Vec {
+	return x.Sub(symmetric(f.identity(size, 1), size))
+}
 
 // A refinement is a step of the inverse: P becomes gain * P (shift - P).
 type refinement struct{ gain, shift float64 }

@@ -17,6 +17,8 @@ type spread struct {
 	ridge, present mpc.Vec
 	// step is an estimate's place on its grid, counted from the one that stands for 0. A given rho has none.
 	step mpc.Vec
+	// Under squared loss, marks has 1 at that place and 0 elsewhere, and noise is the variance that the pilots left.
+	marks, noise mpc.Vec
 }
 
 // maxLevelRidge keeps the term's gradient within fixed point, in any fold.

@@ -75,7 +75,8 @@ func (f *fit) complete(c *choice) error {
 	case c.screened:
 		c.task.x = f.pickSolution(c.at, c.solutions).x
 	case c.task.warm:
-		c.task.x = f.Scale(f.pick(c.at, mpc.Concat(c.sums...)), func(int) float64 { return 1 / float64(f.folds) })
+		sums := columnSums(joined(c.folds, func(p *problem) mpc.Vec { return mpc.Concat(c.solved[p.view][:c.at.Len()]...) }), c.at.Len()*len(c.list))
+		c.task.x = f.Scale(f.pick(c.at, sums), func(int) float64 { return 1 / float64(f.folds) })
 	}
 	if err := f.converge([]*task{c.task}); err != nil {
 		return err

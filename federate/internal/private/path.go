@@ -19,8 +19,8 @@ type path struct {
 	top mpc.Vec
 	// null is the solution there.
 	null mpc.Vec
-	// warm holds each problem's solution at the last lambda solved.
-	warm map[*problem]mpc.Vec
+	// solved holds each view's solution at each lambda so far, and earlier does so for any search before rho was revised.
+	solved, earlier map[*view][]mpc.Vec
 	curve
 }
 
@@ -29,7 +29,7 @@ func (f *fit) newPaths(whole *view, folds []*view) ([]*path, error) {
 	f.report("finding the largest lambda")
 	views, paths := append([]*view{whole}, folds...), make([]*path, len(f.taus))
 	for k, tau := range f.taus {
-		paths[k] = &path{terms: f.termsAt(tau), tau: tau, folds: make([]*problem, len(views)), warm: map[*problem]mpc.Vec{}}
+		paths[k] = &path{terms: f.termsAt(tau), tau: tau, folds: make([]*problem, len(views)), solved: map[*view][]mpc.Vec{}}
 		for _, v := range views {
 			if err := f.checkPrices(paths[k].terms, v); err != nil {
 				return nil, err

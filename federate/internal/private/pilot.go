@@ -61,7 +61,7 @@ func (p *plan) newRhoGrid(s levels.Sample) *rhoGrid {
 // marked returns the spread at the rho that is marked.
 func (g *rhoGrid) marked(marks, present mpc.Vec) spread {
 	ridges := marks.TimesEach(func(k int) mpc.Word { return mpc.Fixed(1 / (g.Weight * g.at(float64(k)))) })
-	return spread{ridge: ridges.Sums(g.count), present: present, step: marks.TimesEach(mpc.Int).Sums(g.count)}
+	return spread{ridge: ridges.Sums(g.count), present: present, step: marks.TimesEach(mpc.Int).Sums(g.count), marks: marks}
 }
 
 // estimateSpread follows the engine's pilots. It opens only their pass bits.
@@ -74,6 +74,7 @@ func (f *fit) estimateSpread(fitter *engine.Fitter, whole *view) (spread, error)
 	for round := 0; err == nil; round++ {
 		found, variance := likeliest(last)
 		if round == levels.Pilots || s.Features == 0 {
+			found.noise = variance
 			return found, f.failure()
 		}
 		lambda := f.Scale(f.root(variance, leastNoisePower, 6, mpc.Full-2), func(int) float64 { return s.Threshold() / math.Sqrt(s.Weight) })
@@ -169,4 +170,22 @@ func (f *fit) likeliest(pilot *task) (spread, mpc.Vec) {
 	marks := f.first(f.atMost(priced, least.Tile(g.count)))
 	noise := marks.TimesEach(func(k int) mpc.Word { return mpc.Fixed(g.Weight / (g.Count - 1) / g.price[k]) }).Sums(g.count)
 	return g.marked(marks, f.Ones(1).Sub(marks.Row(0, 1))), f.Product(least, noise)
+}
+
+// revised returns the spread that suits the least error of a search, if that is worth another. Only whether it is is opened.
+func (f *fit) revised(found spread, least mpc.Vec) (_ spread, raised bool) {
+	g := f.rhos
+	variances, ceilings := make([]float64, g.count), make([]float64, g.count)
+	for k := range variances {
+		variances[k], ceilings[k] = g.Revision(g.at(float64(k))*float64(min(k, 1)), len(f.groups))
+	}
+	shares := slices.Concat(variances, ceilings)
+	both := f.Product(found.marks.Tile(2).TimesEach(func(k int) mpc.Word { return mpc.Fixed(shares[k]) }).Sums(g.count), found.noise.Tile(2))
+	both, noise := both.Times(mpc.Power(curveBits)), least.Add(f.Ones(1))
+	if f.flags(openSteps, f.IsNegative(both.Row(1, 1).Sub(noise.Times(mpc.Fixed(1))), mpc.Exact))[0] {
+		return found, false
+	}
+	edges := noise.Tile(g.count - 1).TimesEach(func(k int) mpc.Word { return mpc.Fixed(g.at(float64(k))) })
+	reached := mpc.Concat(f.Ones(1), f.IsNegative(edges.Sub(both.Row(0, 1).Tile(g.count-1)), mpc.Exact))
+	return g.marked(reached.Sub(moved(reached, -1)), f.Ones(1)), true
 }

@@ -42,8 +42,6 @@ type curve struct {
 	solutions []solution
 	// barred marks those that proved to break a limit once they were solved to the tolerance.
 	barred mpc.Vec
-	// sums holds that of the folds' solutions, where it is not.
-	sums []mpc.Vec
 	// atFloor says that the sites' limit on lambda ended the path.
 	atFloor bool
 	// asked counts the lambdas that the search has asked for. Any others were solved in case it would.
@@ -56,8 +54,6 @@ func (c *curve) trim() {
 	c.values, c.shared, c.means, c.variances = c.values[:n], c.shared.slice(0, n), c.means.Slice(0, n), c.variances.Slice(0, n)
 	if c.screened {
 		c.over, c.solutions = c.over.Slice(0, n), c.solutions[:n]
-	} else {
-		c.sums = c.sums[:n]
 	}
 }
 
@@ -154,11 +150,13 @@ func (f *fit) score(stretches []*stretch, from, to int) error {
 // leastYardstick is the largest lambda over the least yardstick of a search.
 const leastYardstick = 16
 
-// taskOn starts a stretch's i-th lambda from the last that was solved, or from the empty model.
+// taskOn starts a stretch's i-th lambda from an earlier search's, from the last that was solved, or from the empty model.
 func (f *fit) taskOn(s *stretch, p *problem, i int) *task {
-	start, warm := s.warm[p]
-	if !warm {
-		start, warm = s.null, s.relative && (i == 0 || !f.family().Squared)
+	start, warm := s.null, s.relative && (i == 0 || !f.family().Squared)
+	if earlier, place := s.earlier[p.view], len(s.values)+i; place < len(earlier) {
+		start, warm = earlier[place], true
+	} else if solved := s.solved[p.view]; solved != nil {
+		start, warm = solved[len(solved)-1], true
 	}
 	t := f.newTask(p, s.lambda.slice(i, i+1), start)
 	// A score does not feel a gradient any more where lambda is small, so there the yardstick stops shrinking.
@@ -170,16 +168,13 @@ func (f *fit) taskOn(s *stretch, p *problem, i int) *task {
 // record adds solved lambdas to a path's curve.
 func (f *fit) record(p *path, folds, wholes []*task) {
 	for _, t := range slices.Concat(folds, wholes) {
-		p.warm[t.problem] = t.x
+		p.solved[t.view] = append(p.solved[t.view], t.x)
 	}
 	f.Together(func() {
 		means, variances := f.summarise(folds, f.heldOutErrors(folds))
 		p.means, p.variances = mpc.Concat(p.means, means), mpc.Concat(p.variances, variances)
 	}, func() {
 		if !p.screened {
-			for set := range slices.Chunk(folds, f.folds) {
-				p.sums = append(p.sums, columnSums(joined(set, func(t *task) mpc.Vec { return t.x }), len(p.list)))
-			}
 			return
 		}
 		solutions := make([]solution, len(wholes))
