@@ -119,7 +119,11 @@ func TestCoxSaysWhatItsStrataAbsorb(t *testing.T) {
 	m := s.fit(t, at(riata.Cox, 0.01))
 	noted(t, m.Notes, riata.NoteStrata, "cannot be compared across groups")
 	noted(t, m.Notes, riata.NoteStrata, `"x3" does not vary within any group`)
-	noted(t, m.PredictionNotes(nil, 1), riata.NoteStrata, "cannot be compared across groups")
+	noted(t, m.PredictionNotes(nil, 1), riata.NoteStrata, "a feature, or use their survival curves.")
+	for g := range m.Groups {
+		m.Groups[g].Baseline = nil // as after a private study
+	}
+	noted(t, m.PredictionNotes(nil, 1), riata.NoteStrata, "make the column a feature.")
 }
 
 func TestAStreamKeepsTheRulesForColumns(t *testing.T) {

@@ -34,12 +34,12 @@ type modelFlags struct {
 
 	structureFlags `embed:""`
 
-	Folds        *int     `group:"Cross-validation" placeholder:"10" help:"The number of folds."`
+	Folds        *int     `group:"Cross-validation" placeholder:"10" help:"The number of folds. A private study's default is 5."`
 	Score        string   `group:"Cross-validation" placeholder:"NAME" help:"deviance, mse, mae, auc, class or cindex (default: mse for gaussian, otherwise deviance)."`
 	Select       string   `group:"Cross-validation" enum:"min,1se" default:"min" help:"min takes the best score; 1se the sparsest model within one standard error of it."`
 	Seed         uint64   `group:"Cross-validation" placeholder:"0" help:"The seed of the folds and subsamples."`
 	FoldsByLabel bool     `group:"Cross-validation" help:"Deal the folds by the groups' labels, as version 0.1 did, to repeat its results."`
-	PathLength   *int     `group:"Cross-validation" placeholder:"100" help:"The number of lambdas on the path."`
+	PathLength   *int     `group:"Cross-validation" placeholder:"100" help:"The number of lambdas on the path. A private study's default is 14."`
 	MinRatio     *float64 `group:"Cross-validation" placeholder:"V" help:"End the path at this share of the largest lambda (default: 0.01, and on while the error falls)."`
 
 	Tol           *float64 `group:"Solver" placeholder:"1e-5" help:"The largest duality gap allowed, as a share of the null objective."`

@@ -61,7 +61,11 @@ func (m *Model) StrataNotes() []data.Note {
 		text = fmt.Sprintf("Each stratum of %q has its own baseline hazard, so relative risks cannot be compared across strata.", m.Roles.Strata)
 	case f.Survival && m.Roles.Strata == "" && len(m.Groups) > 1:
 		text = fmt.Sprintf("Each group of %q has its own baseline hazard, so relative risks cannot be compared "+
-			"across groups, and that column has no effect of its own. To compare groups, use their survival curves, or make the column a feature.", m.Roles.Group)
+			"across groups, and that column has no effect of its own. To compare groups, make the column a feature", m.Roles.Group)
+		if slices.ContainsFunc(m.Groups, func(g Group) bool { return g.Baseline != nil }) {
+			text += ", or use their survival curves"
+		}
+		text += "."
 	default:
 		return nil
 	}

@@ -172,7 +172,7 @@ func (f *fit) likeliest(pilot *task) (spread, mpc.Vec) {
 	return g.marked(marks, f.Ones(1).Sub(marks.Row(0, 1))), f.Product(least, noise)
 }
 
-// revised returns the spread that suits the least error of a search, if that is worth another. Only whether it is is opened.
+// revised returns the spread that suits the least error of a search, if that is worth another. It opens only that verdict.
 func (f *fit) revised(found spread, least mpc.Vec) (_ spread, raised bool) {
 	g := f.rhos
 	variances, ceilings := make([]float64, g.count), make([]float64, g.count)
