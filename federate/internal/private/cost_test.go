@@ -46,7 +46,7 @@ func TestCorrelationDoesNotMultiplyTheCost(t *testing.T) {
 			fitAsEstimated(t, sim)
 			costs[k] = sent(sim)
 		}
-		if costs[1].rounds > 1.3*costs[0].rounds || costs[1].bytes > 2.2*costs[0].bytes || costs[0].rounds > float64(1100*groups) {
+		if costs[1].rounds > 1.3*costs[0].rounds || costs[1].bytes > 2.2*costs[0].bytes || costs[0].rounds > float64(1200*groups) {
 			t.Errorf("with %d groups, the costs without and with correlation were %+v", groups, costs)
 		}
 	}

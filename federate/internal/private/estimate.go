@@ -163,7 +163,11 @@ func (p *plan) cost(site *job.Party) cost {
 	}
 	if p.folds > 0 {
 		const choosingRounds = 250
-		c = c.plus(p.searching(models, search), 1).plus(cost{rounds: choosingRounds}, 1)
+		searches := 1.0
+		if p.randomLevels() && p.options.Rho == nil && p.options.Lambdas == nil && p.family().Squared {
+			searches = 1.15 // most keep their rho, and those that revise it come to 1.7
+		}
+		c = c.plus(p.searching(models, search), searches).plus(cost{rounds: choosingRounds}, 1)
 	}
 	c = c.plus(p.solvingOne(models[0], p.folds > 0, final), 1)
 	// Settling ties compares every pair of groups, in each column.

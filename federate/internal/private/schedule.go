@@ -13,10 +13,14 @@ type descent struct {
 // From slowIterations on, a task's zeros are no longer taken to be settling by themselves.
 const slowIterations = 36
 
-// driftIterations is when a task that is still slow is taken to drift. A wide table's zeros take longer to settle.
+// driftIterations is when a task that is still slow is taken to drift. Zeros take longer to settle in a wide table, and under
+// squared loss, whose metric does not follow them at every step.
 func (p *plan) driftIterations() int {
-	if p.wide() {
+	switch {
+	case p.wide():
 		return 4 * slowIterations
+	case p.family().Squared:
+		return 2 * slowIterations
 	}
 	return slowIterations
 }
