@@ -130,27 +130,37 @@ func (s *server) admit(ctx context.Context, h hello, key study.PublicKey) (_ *se
 		return current, false, ""
 	case !starts:
 		return nil, false, "the lead has not started that job here, or the site has restarted since"
-	case current != nil && current.mesh.Interrupted(h.From):
-		_ = current.mesh.Blame(h.From, "went away, and has started another job")
+	case h.Kind != job.Check && h.Kind != job.Fit && h.Kind != job.Predict:
+		return nil, false, "that kind of job is unknown"
+	case !s.takeTurn(current):
+		return nil, false, "it is busy with another job"
 	}
-	current, refusal = s.begin(ctx, h)
-	return current, current != nil, refusal
+	return s.begin(ctx, h), true, ""
 }
 
-func (s *server) begin(ctx context.Context, h hello) (*session, string) {
-	if h.Kind != job.Check && h.Kind != job.Fit && h.Kind != job.Predict {
-		return nil, "that kind of job is unknown"
+// takeTurn gives the last job a moment to stop. It ends one that has lost the lead, which the site may notice only
+// after the lead has called again.
+func (s *server) takeTurn(last *session) bool {
+	patience, ticks := time.After(s.Study.Deadline()*3/4), time.Tick(10*time.Millisecond)
+	for {
+		select {
+		case s.turn <- struct{}{}:
+			return true
+		case <-patience:
+			return false
+		case <-ticks:
+			if last != nil && last.mesh.Interrupted(last.lead()) {
+				_ = last.mesh.Blame(last.lead(), "went away, and has started another job")
+			}
+		}
 	}
-	// A job that has just failed may take a moment to stop.
-	select {
-	case s.turn <- struct{}{}:
-	case <-time.After(s.Study.Deadline() * 3 / 4):
-		return nil, "it is busy with another job"
-	}
+}
+
+func (s *server) begin(ctx context.Context, h hello) *session {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.current = &session{server: s, name: h.Job, kind: h.Kind}
 	s.current.mesh = wire.NewMesh(ctx, s.self, partyNames(s.Study), s.Study.Deadline())
 	s.current.mesh.Observe = s.current.noteLink
-	return s.current, ""
+	return s.current
 }
