@@ -37,7 +37,7 @@ func (p *plan) nextCheckpoint(iteration int, searching bool) int {
 	case searching:
 		return iteration + max(18, iteration/3)
 	}
-	return iteration + max(14, iteration/6)
+	return iteration + max(12, iteration/6)
 }
 
 // remeasures reports whether a Newton step takes the loss's curvature afresh. That costs several gradients, and matters

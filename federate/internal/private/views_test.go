@@ -284,8 +284,8 @@ func TestMessageSizesDependOnPublicValuesOnly(t *testing.T) {
 	e := example{roles: grouped, options: riata.Options{Lambdas: []float64{0.1, 0.05}, Folds: 3}}
 	bothSplits(t, "sizes", e, func(t *testing.T, e example) {
 		var seen [2][3]transcript
-		for k := range seen {
-			e.table = simulated(180, 5, 3, uint64(k))
+		for k, seed := range []uint64{0, 4} { // whose pilots have the same pass bits, which are public
+			e.table = simulated(180, 5, 3, seed)
 			slices.Reverse(column(e.table, "y")[:180*k])
 			seen[k] = traffic(t, e, 6)
 		}
