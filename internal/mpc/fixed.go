@@ -39,12 +39,39 @@ func (p *Party) Abs(x Vec) Vec { return x.Sub(p.NegativePart(x).Times(Int(2))) }
 // Max returns the greatest of each run of width elements.
 func (p *Party) Max(x Vec, width int) Vec {
 	for runs := x.Len() / width; width > 1; width = (width + 1) / 2 {
+		if width > 2 && runs*width*(width-1)/2 <= mostPairs {
+			return p.maxOfAllPairs(x, width)
+		}
 		half := (width + 1) / 2
 		left := x.Gather(runs*half, func(i int) int { return i/half*width + i%half })
 		right := x.Gather(runs*half, func(i int) int { return i/half*width + width - 1 - i%half })
 		x = left.Sub(p.NegativePart(left.Sub(right)))
 	}
 	return x
+}
+
+// mostPairs is about as many comparisons as take a round's time to send.
+const mostPairs = 2048
+
+// maxOfAllPairs is Max in nine rounds, where halving takes five for each half. It keeps the element that loses to no
+// other. The earlier wins a tie.
+func (p *Party) maxOfAllPairs(x Vec, width int) Vec {
+	var earlier, later []int
+	for k := range x.Len() {
+		for j := k - k%width; j < k; j++ {
+			earlier, later = append(earlier, j), append(later, k)
+		}
+	}
+	at := func(places []int) Vec { return x.Gather(len(places), func(i int) int { return places[i] }) }
+	less := p.IsNegative(at(earlier).Sub(at(later)), Exact)
+	// An element starts with a loss to each before it, less one, so that only the winner ends below 0.
+	losses := p.Constant(x.Len(), func(k int) Word { return Int(k%width - 1) })
+	for i := range earlier {
+		first, second := losses.Row(earlier[i], 1), losses.Row(later[i], 1)
+		first.SetSum(first, less.Row(i, 1))
+		second.SetDifference(second, less.Row(i, 1))
+	}
+	return p.Reshare(p.Choose(p.Negative(losses, Small), x).Sums(width))
 }
 
 // AnyNegative returns the integer 1 for each run of width elements that holds a negative one.
@@ -73,10 +100,15 @@ func (p *Party) InvSqrt(x Vec, low, high int, accuracy Accuracy) Vec {
 	rises := p.Constant(n*steps, func(i int) Word { return Fixed(math.Ldexp(newtonStart, -power(i))) })
 	y := p.Reshare(p.Choose(below, rises).Sums(steps)).Add(p.Fill(n, math.Ldexp(newtonStart, -high)))
 
-	three := p.Fill(n, 3)
-	for range accuracy {
-		square := p.Product(p.Product(x, y), y)
-		y = p.Truncate(p.Mul(y, three.Sub(square)), Fraction+1)
+	// These are Newton's steps in Goldschmidt's form, which carries the root along and so saves a product's rounds.
+	three, root := p.Fill(n, 3), p.Product(x, y)
+	for step := range accuracy {
+		factor := three.Sub(p.Product(root, y))
+		p.Together(func() { y = p.Truncate(p.Mul(y, factor), Fraction+1) }, func() {
+			if step+1 < accuracy {
+				root = p.Truncate(p.Mul(root, factor), Fraction+1)
+			}
+		})
 	}
 	return y
 }
@@ -84,12 +116,11 @@ func (p *Party) InvSqrt(x Vec, low, high int, accuracy Accuracy) Vec {
 // newtonStart/2^k is the first guess for x between 4^k and 4^(k+1).
 const newtonStart = 0.65
 
-// Accuracy is a number of Newton steps, each of six rounds.
+// Accuracy is a number of Newton steps, each of four rounds.
 type Accuracy int
 
 // The accuracies of InvSqrt.
 const (
-	Rough Accuracy = 0 // within 35%
-	Fair  Accuracy = 2 // at most 4.1% low, and never high
-	Full  Accuracy = 6 // to the last few bits
+	Fair Accuracy = 2 // at most 4.1% low, and never high
+	Full Accuracy = 6 // to the last few bits
 )

@@ -166,6 +166,28 @@ func TestArithmeticIsExact(t *testing.T) {
 	}
 }
 
+// Short runs are compared in all pairs, and long or many ones are halved first.
+func TestMaxAtEachWidthWithTies(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 0))
+	for _, spread := range []int{1, 3, 1 << 30} {
+		values := make([]Word, 420)
+		for i := range values {
+			values[i] = Int(random.IntN(spread) - spread/2)
+		}
+		for _, width := range []int{1, 2, 3, 4, 7, 10, 21, 105, 420} {
+			evaluate(t, values, func(p *Party, x Vec) Vec { return p.Max(x, width) }, func(got []Word) {
+				var want []Word
+				for run := range slices.Chunk(values, width) {
+					want = append(want, slices.MaxFunc(run, func(a, b Word) int { return a.big().Cmp(b.big()) }))
+				}
+				if !slices.Equal(got, want) {
+					t.Errorf("width %d, spread %d: got %v, want %v", width, spread, got, want)
+				}
+			})
+		}
+	}
+}
+
 func TestInvSqrtOverItsRange(t *testing.T) {
 	const low, high = -12, 14
 	values := []Word{{}}

@@ -107,7 +107,7 @@ func (p *plan) searching(models []*terms, steps pace) cost {
 func (p *plan) preparing(site *job.Party) (c cost) {
 	width, shared := float64(p.width()), float64(p.sharedWidth())
 	groups, views, cells := float64(len(p.groups)), float64(p.folds+1), float64(len(p.groups)*p.cellsPerGroup())
-	const columnBytes, fixedRounds = 14000, 300 // for each column in each view and group, and for standardising and releasing
+	const columnBytes, fixedRounds = 14000, 260 // for each column in each view and group, and for standardising and releasing
 	c = cost{rounds: fixedRounds, bytes: (views + groups) * width * columnBytes}
 	table := float64(p.rows) * shared
 	switch {
