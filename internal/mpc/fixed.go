@@ -62,15 +62,11 @@ func (p *Party) maxOfAllPairs(x Vec, width int) Vec {
 			earlier, later = append(earlier, j), append(later, k)
 		}
 	}
-	at := func(places []int) Vec { return x.Gather(len(places), func(i int) int { return places[i] }) }
-	less := p.IsNegative(at(earlier).Sub(at(later)), Exact)
+	less := p.IsNegative(x.At(earlier).Sub(x.At(later)), Exact)
 	// An element starts with a loss to each before it, less one, so that only the winner ends below 0.
 	losses := p.Constant(x.Len(), func(k int) Word { return Int(k%width - 1) })
-	for i := range earlier {
-		first, second := losses.Row(earlier[i], 1), losses.Row(later[i], 1)
-		first.SetSum(first, less.Row(i, 1))
-		second.SetDifference(second, less.Row(i, 1))
-	}
+	losses.AddAt(earlier, less)
+	losses.AddAt(later, less.Neg())
 	return p.Reshare(p.Choose(p.Negative(losses, Small), x).Sums(width))
 }
 

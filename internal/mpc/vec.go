@@ -54,6 +54,11 @@ func (x Vec) Gather(n int, index func(i int) int) Vec {
 	return out
 }
 
+// At returns the elements at the places listed.
+func (x Vec) At(places []int) Vec {
+	return x.Gather(len(places), func(i int) int { return places[i] })
+}
+
 // Tile returns the whole of x, times times over.
 func (x Vec) Tile(times int) Vec {
 	out := Zeros(times * x.Len())
@@ -78,6 +83,13 @@ func (x Vec) Stretch(times int) Vec {
 func (x Vec) AddTimes(y Vec, factor Word) {
 	for i := range x.own {
 		x.own[i], x.next[i] = x.own[i].Add(y.own[i].Mul(factor)), x.next[i].Add(y.next[i].Mul(factor))
+	}
+}
+
+// AddAt adds y[i] to x[places[i]], in place.
+func (x Vec) AddAt(places []int, y Vec) {
+	for i, to := range places {
+		x.own[to], x.next[to] = x.own[to].Add(y.own[i]), x.next[to].Add(y.next[i])
 	}
 }
 

@@ -125,9 +125,9 @@ func (f *fit) termScale(t *task, columns scale, loose, stiff mpc.Vec, follows bo
 		return marked(t.usable.Sub(loose).Sub(stiff), 1).Add(marked(loose, step)).Add(marked(stiff, 1.0/followStep))
 	}
 	f.Together(func() {
-		s.roots = f.Mask(at(columns.roots, entries), factors(func(factor float64) mpc.Word { return mpc.Nearest(math.Ldexp(factor, factorBits)) }))
+		s.roots = f.Mask(columns.roots.At(entries), factors(func(factor float64) mpc.Word { return mpc.Nearest(math.Ldexp(factor, factorBits)) }))
 	}, func() {
-		s.inverses = f.Product(at(columns.inverses, entries), factors(func(factor float64) mpc.Word { return mpc.Fixed(1 / factor) }))
+		s.inverses = f.Product(columns.inverses.At(entries), factors(func(factor float64) mpc.Word { return mpc.Fixed(1 / factor) }))
 	})
 	return s, spectrum{traces[0], slices.Max(traces[1:])}
 }

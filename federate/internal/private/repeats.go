@@ -37,7 +37,7 @@ func (f *fit) originals(whole *view) mpc.Vec {
 	gaps := make([]mpc.Vec, projections)
 	f.Each(projections, func(k int) {
 		sizes := f.Abs(f.project(whole, uint64(k)))
-		gaps[k] = at(sizes, earlier).Sub(at(sizes, later))
+		gaps[k] = sizes.At(earlier).Sub(sizes.At(later))
 	})
 	// Dropping some places keeps the squares within range.
 	const dropped = 12
@@ -45,7 +45,7 @@ func (f *fit) originals(whole *view) mpc.Vec {
 	distances := columnSums(f.Mask(all, all), len(later))
 	same := f.IsNegative(distances.Sub(f.Ones(len(later)).Times(mpc.Power(2*(mpc.Fraction-dropped-agreementBits)))), mpc.Exact)
 	counts := mpc.Zeros(f.width())
-	addAt(counts, later, same)
+	counts.AddAt(later, same)
 	return f.IsNegative(counts.Sub(marks), mpc.Small)
 }
 

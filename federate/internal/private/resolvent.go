@@ -145,7 +145,7 @@ func (f *fit) eliminations(t *terms, hessian []block, roots mpc.Vec) ([]eliminat
 		parts[g].size = t.owns
 		if !hessian[g].wide {
 			own, all := t.ownPlaces(g), span(0, t.owns)
-			products[2*g] = f.Mul(lower(submatrix(scaled[g], width, all, t.columnsAt(own)), t.owns), lower(at(roots, own).Tile(t.owns), t.owns)).Times(finer)
+			products[2*g] = f.Mul(lower(submatrix(scaled[g], width, all, t.columnsAt(own)), t.owns), lower(roots.At(own).Tile(t.owns), t.owns)).Times(finer)
 			products[2*g+1] = f.Mul(transposed(submatrix(scaled[g], width, all, shared), t.owns, t.commons), common.Stretch(t.owns)).Times(finer)
 			continue
 		}
@@ -171,7 +171,7 @@ func (f *fit) eliminations(t *terms, hessian []block, roots mpc.Vec) ([]eliminat
 // scaledRows takes a matrix with a row for each column, and returns the rows of some terms, each times its root.
 func (f *fit) scaledRows(t *terms, matrix, roots mpc.Vec, places []int) mpc.Partial {
 	length := matrix.Len() / f.width()
-	return f.Mul(submatrix(matrix, length, t.columnsAt(places), span(0, length)), at(roots, places).Stretch(length))
+	return f.Mul(submatrix(matrix, length, t.columnsAt(places), span(0, length)), roots.At(places).Stretch(length))
 }
 
 // byRows is the resolvent I - Y' (I + Y Y')^-1 Y, where Y is every row in every term.
@@ -220,7 +220,7 @@ func (f *fit) resolve(resolvents []resolvent, x []mpc.Vec) (out mpc.Partial) {
 		sums := f.applyStages(stages, vectors)
 		if left > 1 {
 			for k, change := range f.shortenAll(sums, matrixBits) {
-				addAt(vectors[k], stages[k].changed, change)
+				vectors[k].AddAt(stages[k].changed, change)
 			}
 			continue
 		}
@@ -241,7 +241,7 @@ func (f *fit) applyStages(stages []stage, vectors []mpc.Vec) []mpc.Partial {
 	var inputs []mpc.Vec
 	for k, s := range stages {
 		for _, l := range s.links {
-			links, inputs = append(links, l), append(inputs, at(vectors[k], l.from))
+			links, inputs = append(links, l), append(inputs, vectors[k].At(l.from))
 		}
 	}
 	products := f.multiply(inputs, func(k int) (mpc.Vec, int) { return links[k].matrix, len(links[k].to) })

@@ -84,16 +84,16 @@ func (f *fit) arrange() error {
 	}
 	t.rows = f.source.rows.Gather(n*shared, func(i int) int { return order[i/shared]*shared + i%shared })
 	if f.weighted() {
-		t.weights = at(f.weighing.values, order)
+		t.weights = f.weighing.values.At(order)
 	}
 	if f.shifted() {
-		t.shift = at(f.source.extras[extraShift], order)
+		t.shift = f.source.extras[extraShift].At(order)
 	}
 	for fold := range f.folds {
 		t.inFold = append(t.inFold, f.Ones(1).Gather(n, func(i int) int { return -max(cellOf[order[i]]%f.folds-fold, fold-cellOf[order[i]]%f.folds) }))
 	}
 	if f.family().Survival {
-		f.sortByTime(at(f.source.extras[extraTime], order))
+		f.sortByTime(f.source.extras[extraTime].At(order))
 	}
 	f.source.rows = mpc.Vec{}
 	f.describeOutcome()

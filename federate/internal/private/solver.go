@@ -141,7 +141,7 @@ func (f *fit) differentiate(tasks []*task, fresh bool) {
 			for k, i := range at {
 				chosen[k] = sums[i]
 			}
-			addAt(pulls, at, f.Truncate(chosen, mpc.Fraction))
+			pulls.AddAt(at, f.Truncate(chosen, mpc.Fraction))
 		}
 		byTerm(tasks, pulls, func(t *task, own mpc.Vec) { t.pull = own })
 	})
@@ -226,15 +226,4 @@ func (f *fit) solveWithin(sets [][]*task, most int) (left int, err error) {
 // of the gradient's, and a score moves little more.
 func (p *plan) searchTolerance() float64 {
 	return max(p.options.Tolerance, math.Sqrt(p.options.Tolerance)/4)
-}
-
-// addAt adds each element of y to that of x at the place listed.
-func addAt(x mpc.Vec, places []int, y mpc.Vec) {
-	for k, i := range places {
-		x.Row(i, 1).SetSum(x.Row(i, 1), y.Row(k, 1))
-	}
-}
-
-func at(x mpc.Vec, places []int) mpc.Vec {
-	return x.Gather(len(places), func(k int) int { return places[k] })
 }

@@ -80,7 +80,7 @@ func (f *fit) adopt(tasks []*task, next func(*task) *metric) {
 		reach = f.Min(f.rooted(joined(tasks, func(t *task) mpc.Vec { return t.threshold }), roots), f.Fill(roots.Len(), float64(int(1)<<f.reachBits())))
 	}, func() {
 		if len(damped) > 0 {
-			damping = f.dampings(at(joined(tasks, f.ridgeCurvature), damped), at(roots, damped))
+			damping = f.dampings(joined(tasks, f.ridgeCurvature).At(damped), roots.At(damped))
 		}
 	}, func() {
 		origin = f.Product(joined(tasks, func(t *task) mpc.Vec { return t.x }), joined(tasks, func(t *task) mpc.Vec { return next(t).inverses }))
@@ -92,8 +92,8 @@ func (f *fit) adopt(tasks []*task, next func(*task) *metric) {
 	})
 	dampings, dampedReach := mpc.Zeros(roots.Len()), mpc.Zeros(roots.Len())
 	if len(damped) > 0 {
-		addAt(dampings, damped, damping)
-		addAt(dampedReach, damped, f.Truncate(f.Mul(damping, at(reach, damped)), dampingBits))
+		dampings.AddAt(damped, damping)
+		dampedReach.AddAt(damped, f.Truncate(f.Mul(damping, reach.At(damped)), dampingBits))
 	}
 	if dual.Len() > 0 {
 		byTerm(tasks, origin.Add(dual), func(t *task, own mpc.Vec) { t.state = own })
@@ -134,12 +134,12 @@ func (f *fit) newSweep(tasks []*task, narrow bool) *sweep {
 	}
 	roots := joined(tasks, func(t *task) mpc.Vec { return t.roots })
 	s.origin, s.reach = joined(tasks, func(t *task) mpc.Vec { return t.origin }), joined(tasks, func(t *task) mpc.Vec { return t.reach })
-	slopes, pulls := joined(tasks, func(t *task) mpc.Vec { return t.collect(t.slopes) }), at(joined(tasks, func(t *task) mpc.Vec { return t.pull }), s.damped)
-	both := pieces(f.rooted(mpc.Concat(slopes, pulls), mpc.Concat(roots, at(roots, s.damped))), []int{roots.Len(), len(s.damped)})
-	s.centre, s.dampedOrigin = s.origin.Add(both[0]), at(s.origin, s.damped)
+	slopes, pulls := joined(tasks, func(t *task) mpc.Vec { return t.collect(t.slopes) }), joined(tasks, func(t *task) mpc.Vec { return t.pull }).At(s.damped)
+	both := pieces(f.rooted(mpc.Concat(slopes, pulls), mpc.Concat(roots, roots.At(s.damped))), []int{roots.Len(), len(s.damped)})
+	s.centre, s.dampedOrigin = s.origin.Add(both[0]), s.origin.At(s.damped)
 	s.anchor = s.dampedOrigin.Add(both[1])
-	s.dampedReach = at(joined(tasks, func(t *task) mpc.Vec { return t.dampedReach }), s.damped)
-	s.damping = at(joined(tasks, func(t *task) mpc.Vec { return t.damping }), s.damped)
+	s.dampedReach = joined(tasks, func(t *task) mpc.Vec { return t.dampedReach }).At(s.damped)
+	s.damping = joined(tasks, func(t *task) mpc.Vec { return t.damping }).At(s.damped)
 	byTerm(tasks, both[0], func(t *task, slopes mpc.Vec) {
 		switch {
 		case t.state.Len() > 0:
@@ -179,7 +179,7 @@ func (f *fit) threshold(s *sweep) mpc.Vec {
 	var damped mpc.Vec
 	f.Together(func() { signs = f.Negative(edges, s.window) }, func() {
 		if len(s.damped) > 0 {
-			damped = f.Shorten(f.Mul(s.damping, at(s.state, s.damped).Sub(s.anchor)), dampingBits).Add(s.dampedOrigin)
+			damped = f.Shorten(f.Mul(s.damping, s.state.At(s.damped).Sub(s.anchor)), dampingBits).Add(s.dampedOrigin)
 		}
 	})
 	for k, i := range s.damped {
